@@ -1,0 +1,43 @@
+"""The `bagwise` command. Each subcommand is a module that parses, calls `Project` and prints.
+
+These modules import the rest of the package inside their functions, so that `--help` is instant.
+"""
+
+import logging
+from importlib import import_module
+
+import click
+
+from bagwise.core.errors import BagwiseError
+
+COMMANDS = ("demo", "check", "answer", "open", "search", "export", "index", "evaluate", "reproduce")
+
+
+class Refusal(click.ClickException):
+    """Something that the user must mend."""
+
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f"bagwise.cli.{name}").command if name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BagwiseError as error:
+            raise Refusal(str(error)) from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="bagwise")
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress or notes, only warnings.")
+def main(quiet: bool) -> None:
+    """Find the wrong and missing words in a folder of tagged images, and teach new ones."""
+    log = logging.getLogger("bagwise")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.WARNING if quiet else logging.INFO)

@@ -1,0 +1,1 @@
+"""Records, array aliases and errors that every layer shares. No input or output."""

@@ -1,0 +1,1 @@
+"""Synthetic cargo scans and their manifests."""

@@ -1,0 +1,1 @@
+"""The pretrained models: their records, graphs and ONNX Runtime sessions."""

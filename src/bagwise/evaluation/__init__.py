@@ -1,0 +1,1 @@
+"""Metrics, planted faults, simulated answers and learning curves."""

@@ -1,0 +1,1 @@
+"""From pixels, with optional masks, to the papers' hand-made vectors."""

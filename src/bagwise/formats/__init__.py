@@ -1,0 +1,1 @@
+"""Tag files, manifests, exports and the report: one module per format."""

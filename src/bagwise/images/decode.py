@@ -1,0 +1,95 @@
+"""Decoding an image file so that it looks as a person sees it."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from bagwise.core.arrays import Pixels
+from bagwise.core.errors import BagwiseError, bad_file, needs_extra
+
+MAX_PIXELS = 170_000_000
+"""Above a 150-megapixel camera back, and below Pillow's own refusal."""
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
+"""Pillow knows more, such as EPS, which it would hand to Ghostscript."""
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS stands in for it.
+
+
+def read_image(path: PathLike[str] | str, *, at_least: int | None = None) -> Pixels:
+    """The first frame as upright RGB, uint8 (height, width, 3).
+
+    Transparency is laid over white, and 16-bit or float grey is stretched from its least to its greatest
+    value. With `at_least`, a large JPEG may be decoded smaller, down to that many pixels on each side.
+    """
+    with open_image(path) as image:
+        return np.array(as_seen(image, at_least=at_least))
+
+
+def image_size(path: PathLike[str] | str) -> tuple[int, int]:
+    """The upright (width, height), read from the header."""
+    with open_image(path) as image:
+        width, height = image.size
+        turned = image.format != "TIFF" and orientation(image) >= 5  # Pillow turns a TIFF itself.
+        return (height, width) if turned else (width, height)
+
+
+@contextmanager
+def open_image(path: PathLike[str] | str) -> Iterator[Image.Image]:
+    """Open an image lazily. Whatever goes wrong while it is read becomes an `InputError`."""
+    formats: tuple[str, ...] = FORMATS
+    if Path(path).suffix.lower() in (".heic", ".heif"):
+        with needs_extra("heic", purpose=f"{path}: reading HEIC"):
+            import pillow_heif
+        pillow_heif.register_heif_opener()
+        formats = (*FORMATS, "HEIF")
+    try:
+        with Image.open(path, formats=formats) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            yield image
+    except BagwiseError:
+        raise
+    except Image.DecompressionBombError:
+        raise bad_file(path, cause=f"it has over {MAX_PIXELS:,} pixels", fix="Shrink or tile it") from None
+    except UnidentifiedImageError:
+        raise bad_file(path, cause="it is not an image of a known format", fix="Replace it") from None
+    except Exception as error:  # Pillow's decoders raise many types on damaged data.
+        cause = getattr(error, "strerror", None) or error
+        raise bad_file(path, cause=f"it cannot be read ({cause})", fix="Replace it") from error
+
+
+def orientation(image: Image.Image) -> int:
+    """The EXIF orientation, from 1 (as stored) to 8."""
+    value = image.getexif().get(ExifTags.Base.Orientation)
+    return int(value) if value is not None and value in range(1, 9) else 1
+
+
+def as_seen(image: Image.Image, *, at_least: int | None = None) -> Image.Image:
+    """Decode an open image to upright RGB."""
+    if at_least:
+        image.draft(None, (at_least, at_least))
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode in ("I", "F") or image.mode.startswith("I;"):
+        image = _stretched(image)
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):
+        with suppress(ImageCms.PyCMSError):  # Without a usable profile, the plain conversion is near enough.
+            screen = ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB") or image
+    return image.convert("RGB")
+
+
+def _stretched(image: Image.Image) -> Image.Image:
+    values = np.asarray(image, np.float32)
+    finite = values[np.isfinite(values)]
+    low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
+    levels = (np.nan_to_num(values, nan=low, neginf=low, posinf=high) - low) * (255 / ((high - low) or 1))
+    return Image.fromarray(levels.round().astype(np.uint8))

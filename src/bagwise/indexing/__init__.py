@@ -1,0 +1,1 @@
+"""From one image's bytes to its vectors, regions and thumbnail."""

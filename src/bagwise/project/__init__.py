@@ -1,0 +1,1 @@
+"""The entry object, and one module per workflow. Only this layer joins storage to methods."""

@@ -1,0 +1,1 @@
+"""From pixels or tokens to masks and boxes."""

@@ -1,0 +1,1 @@
+"""The learners, and the strategies that choose their questions."""

@@ -1,0 +1,1 @@
+"""Spellings, codes, word vectors and WordNet."""
