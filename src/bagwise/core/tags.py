@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from bagwise.core.words import word_key
+
 TagSets = dict[str, tuple[str, ...]]
 """Words by image name. An image that is left out is unknown; an empty tuple claims that it shows nothing."""
 
@@ -31,7 +33,30 @@ class Vocabulary:
     """What codes or foreign words mean. The keys are `word_key`s."""
 
     descriptions: dict[str, str] = field(default_factory=dict)
+    """By canonical word."""
     parents: dict[str, str] = field(default_factory=dict)
+    """The next broader word, by canonical word. There are no loops."""
+    codes: dict[str, str] = field(default_factory=dict)
+    """The Harmonised System code that a spelling stands for: "8471.30.0100" is "847130"."""
+    notes: dict[str, str] = field(default_factory=dict)
+    """The manifest's own words for a code, by canonical word."""
+
+    def canonical(self, word: str) -> str:
+        """The form that all spellings of a word or a code share."""
+        key = word_key(word)
+        return self.codes.get(key, key)
+
+    def lineage(self, word: str) -> list[str]:
+        """The canonical word, then its parent, and so on up."""
+        chain = [self.canonical(word)]
+        while chain[-1] in self.parents:
+            chain.append(self.parents[chain[-1]])
+        return chain
+
+    def meaning(self, word: str) -> str:
+        """Its description, else the manifest's words for it, else its nearest ancestor's; or ""."""
+        known = (self.descriptions.get(key) or self.notes.get(key) for key in self.lineage(word))
+        return next(filter(None, known), "")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +74,8 @@ class Tagging:
     """For a cargo manifest, the consignment of each scan. All its views have the same tag set."""
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     source: Path | None = None
+    files: tuple[Path, ...] = ()
+    """Every file that was read, so that nothing is written over one."""
     format: str = ""
     summary: str = ""
     """One line on how the source was read."""

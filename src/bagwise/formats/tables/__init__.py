@@ -1,0 +1,1 @@
+"""Tables of tags: CSV, TSV, XLSX, JSON Lines and Parquet."""
