@@ -14,7 +14,8 @@ from bagwise.core.arrays import Floats
 from bagwise.core.errors import needs_extra
 
 with needs_extra("papers", purpose="Drawing the papers' figures"):
-    from matplotlib import cycler, rc_context
+    from cycler import cycler
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
 Row = Mapping[str, object]
