@@ -105,7 +105,7 @@ def _posed(kind: Goods, size: Floats, rng: np.random.Generator) -> Floats:
     smooth = Image.Resampling.BILINEAR
     upright = [Image.fromarray(energy).resize((int(size[0]), int(size[1])), smooth) for energy in kind.depth]
     leaning = [energy.rotate(angle, smooth, expand=True) for energy in upright]
-    piece = np.stack([energy.crop(leaning[0].getbbox()) for energy in leaning])
+    piece = np.stack([np.asarray(energy.crop(leaning[0].getbbox())) for energy in leaning])
     return piece[:, TOP - FLOOR :, :: rng.choice([-1, 1])] * rng.uniform(0.75, 1.2)
 
 

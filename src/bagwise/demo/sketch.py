@@ -78,7 +78,7 @@ class Sketch:
             mask, pen = self._blank()
             pen.polygon(_rounded(_points(outline)).ravel().tolist(), 255)
             plump = np.asarray(mask.filter(ImageFilter.BoxBlur(3 * PIXELS_PER_UNIT)))
-            self._add(material, np.minimum(mask, plump))
+            self._add(material, np.minimum(np.asarray(mask), plump))
 
     def turned(self, material: Floats, profile: str, *, wall: float = SIDE) -> None:
         """A vessel about the vertical middle, from "radius,y" points. A chord of 40 units is one layer."""
