@@ -13,6 +13,7 @@ from bagwise.core.progress import progress
 from bagwise.core.tags import Box
 from bagwise.demo.goods import GOODS, Goods
 from bagwise.demo.sketch import MINERAL, ORGANIC, STEEL
+from bagwise.formats.atomic import write_atomically
 
 WIDTH, HEIGHT = 640, 288
 LEFT, TOP, RIGHT, FLOOR = 16, 14, 624, 270
@@ -36,7 +37,6 @@ def draw_scans(
 
     A container holds one to three of `goods`. A lower count gives the first scans of a higher one.
     """
-    folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(seed)
     loads = _loads(goods, rng)
     truth = {}
@@ -44,7 +44,8 @@ def draw_scans(
         depth = _container(rng)
         name = f"DEMU{seed:03}{number:04}.jpg"
         truth[name] = _stow(depth, next(loads), rng)
-        Image.fromarray(_expose(depth, rng)).save(folder / name, quality=88)
+        with write_atomically(folder / name) as draft:
+            Image.fromarray(_expose(depth, rng)).save(draft, quality=88)
     return truth
 
 

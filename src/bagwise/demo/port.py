@@ -1,0 +1,64 @@
+"""The demo's folder: a port's trusted archive of scans, and one day's new scans with faulty manifests."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bagwise.core.errors import bad_file
+from bagwise.core.tags import TagSets
+from bagwise.demo.faults import Fault, declarations, plant_faults
+from bagwise.demo.goods import GOODS, Goods
+from bagwise.demo.scans import draw_scans
+from bagwise.formats.atomic import write_atomically
+
+DESCRIPTIONS = {kind.code: kind.description for kind in GOODS}
+NEW_TODAY = ("pistols", "trumpets")
+"""Kinds that the archive has never seen."""
+FAULTY_SHARE = 0.2
+MARKER = ".bagwise-demo"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Port:
+    archive: Path
+    today: Path
+    vocabulary: Path
+    faults: list[Fault]
+
+
+def build_port(folder: Path, *, archived: int = 240, new: int = 80) -> Port:
+    """Fill `folder`, which must be absent, empty or an earlier demo. The same files are drawn each time."""
+    _claim(folder)
+    archive, today, vocabulary = folder / "archive", folder / "today", folder / "vocabulary.csv"
+    familiar = [kind for kind in GOODS if kind.description not in NEW_TODAY]
+    _write_manifest(archive, _scan(archive, archived, familiar, seed=1))
+    truth = _scan(today, new, GOODS, seed=2)
+    faults = plant_faults(truth, list(DESCRIPTIONS), each=round(FAULTY_SHARE * new / 2), seed=3)
+    _write_manifest(today, declarations(truth, faults))
+    _write_table(vocabulary, ("code", "description"), sorted(DESCRIPTIONS.items()))
+    _write_table(folder / "planted-faults.csv", Fault._fields, faults)
+    return Port(archive=archive, today=today, vocabulary=vocabulary, faults=faults)
+
+
+def _claim(folder: Path) -> None:
+    """Mark the folder before anything else is written, so that an interrupted demo can run again."""
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / MARKER).is_file():
+        raise bad_file(folder, cause="it holds files that are not a demo", fix="Name a new or empty folder")
+    with write_atomically(folder / MARKER) as draft:
+        draft.write_text("`bagwise demo` drew this folder, and may draw over it.\n", "utf-8")
+
+
+def _scan(folder: Path, count: int, goods: Sequence[Goods], *, seed: int) -> TagSets:
+    scans = draw_scans(folder, count, seed=seed, goods=goods)
+    return {image: tuple(item.code for item in items) for image, items in scans.items()}
+
+
+def _write_manifest(folder: Path, declared: TagSets) -> None:
+    rows = ((Path(image).stem, code, DESCRIPTIONS[code]) for image in declared for code in declared[image])
+    _write_table(folder / "manifest.csv", ("container", "hs_code", "description"), rows)
+
+
+def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    with write_atomically(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
