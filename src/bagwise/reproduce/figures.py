@@ -12,6 +12,8 @@ from scipy import stats
 
 from bagwise.core.arrays import Floats
 from bagwise.core.errors import needs_extra
+from bagwise.formats.atomic import write_atomically
+from bagwise.formats.tables.cells import guarded
 
 with needs_extra("papers", purpose="Drawing the papers' figures"):
     from cycler import cycler
@@ -46,7 +48,8 @@ def figure(
     with rc_context(STYLE):
         canvas = Figure(figsize=(panel[0] * columns, panel[1] * rows), layout="constrained")
         yield canvas.subplots(rows, columns, **sharing)
-        canvas.savefig(path, dpi=150)
+        with write_atomically(path) as draft:
+            canvas.savefig(draft, dpi=150)
 
 
 def mean_and_margin(samples: ArrayLike, *, axis: int = 0) -> tuple[Floats, Floats]:
@@ -61,7 +64,7 @@ def mean_and_margin(samples: ArrayLike, *, axis: int = 0) -> tuple[Floats, Float
 def write_table(path: Path, rows: Sequence[Row]) -> None:
     """Write rows as CSV, with a column for every key. Floats get four decimals, and NaN an empty cell."""
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with write_atomically(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, columns)
         writer.writeheader()
         writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
@@ -70,6 +73,4 @@ def write_table(path: Path, rows: Sequence[Row]) -> None:
 def _cell(value: object) -> object:
     if isinstance(value, float | np.floating):
         return "" if np.isnan(value) else f"{value:.4f}"
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return f"'{value}"  # Or a spreadsheet would run it as a formula.
-    return value
+    return guarded(value) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""The experiments of Boyd and Griffin, "Labelling Images without Classifiers"."""
