@@ -10,11 +10,24 @@ if TYPE_CHECKING:
     from bagwise.core.errors import BagwiseError as BagwiseError
     from bagwise.core.errors import InputError as InputError
     from bagwise.images.decode import read_image as read_image
+    from bagwise.project.project import Project as Project
 
 _HOMES = {
     "BagwiseError": "core.errors",
     "InputError": "core.errors",
     "read_image": "images.decode",
+    "Project": "project.project",
+    "Finding": "core.findings",
+    "Mirroring": "checking.paper.mirroring",
+    "SetKernelSVC": "teaching.paper.svc",
+    "MILogisticRegression": "teaching.paper.logistic",
+    "set_kernel": "teaching.paper.kernel",
+    "simulate": "evaluation.simulate",
+    "Curves": "evaluation.curves",
+    "Informativeness": "teaching.paper.strategies",
+    "Random": "teaching.paper.strategies",
+    "MIUncertainty": "teaching.paper.strategies",
+    "ExpectedGradientLength": "teaching.paper.strategies",
 }
 __all__ = [*_HOMES]
 

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from bagwise.core.arrays import Bools
+from bagwise.core.words import word_key
 
 MAX_MASK_SIDE = 4096
 
@@ -45,6 +46,12 @@ class Answer:
     """Whether the source claimed `word` at the time, so that a later edit there shows as a conflict."""
     at_random: bool = False
     """Whether the question was drawn at random, which makes its answer a fair test of a learner."""
+
+    @property
+    def question(self) -> tuple[str, ...]:
+        """What was asked. Identical twins share their answers, except those that say which one stays."""
+        name = self.image if self.about in ("exclude", "duplicate") else ""
+        return self.about, self.picture, name, word_key(self.word), self.mask
 
 
 def pack_mask(mask: Bools) -> str:

@@ -1,7 +1,7 @@
 """Array aliases, and the few array helpers that several layers need."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,3 +30,12 @@ def highest(scores: Floats, count: int) -> Ints:
     best = np.argpartition(-scores, max(count - 1, 0), axis=-1)[..., :count]
     order = np.argsort(-np.take_along_axis(scores, best, axis=-1), axis=-1, kind="stable")
     return np.take_along_axis(best, order, axis=-1)
+
+
+class Rows(Protocol):
+    """A matrix that may be too large to load whole. An array is one too."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: slice | Ints, /) -> Floats: ...

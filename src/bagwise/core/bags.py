@@ -53,8 +53,7 @@ class Bags:
 
     def rows(self, bags: Ints) -> Ints:
         """The rows of the given bags, in their order."""
-        sizes = self.sizes[bags]
-        return np.repeat(self.starts[bags] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        return runs(self.starts[bags], self.sizes[bags])
 
     def take(self, bags: Ints) -> Self:
         return type(self)(self.vectors[self.rows(bags)], self.sizes[bags])
@@ -67,3 +66,8 @@ class Bags:
 
     def __iter__(self) -> Iterator[Floats]:
         return (self[bag] for bag in range(len(self)))
+
+
+def runs(starts: Ints, sizes: Ints) -> Ints:
+    """The ranges from each start, of each size, joined."""
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())

@@ -1,0 +1,97 @@
+"""ONNX Runtime sessions, over graphs that are built once and cached per user."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from filelock import FileLock
+
+from bagwise.core.errors import BagwiseError, bad_file
+from bagwise.encoders.graph import Graph, Precision
+from bagwise.encoders.models import GRAPH_VERSION, Device, Model, fetch, user_cache
+
+log = logging.getLogger(__name__)
+
+Session = onnxruntime.InferenceSession
+Builder = Callable[[Path, Precision], bytes]
+
+onnxruntime.disable_telemetry_events()
+
+
+def open_session(name: str, model: Model, build: Builder, *, device: Device = "cpu") -> Session:
+    """A session of the graph `name`, which is built from the model's weights if it is absent or damaged."""
+    precision = precision_for(device)
+    path = user_cache() / "graphs" / f"{name}-{model.sha256[:8]}-{GRAPH_VERSION}-{precision}.onnx"
+    try:
+        with suppress(FileNotFoundError):
+            return start(_intact(path), device=device)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            with suppress(FileNotFoundError):  # Another process may have built it meanwhile.
+                return start(_intact(path), device=device)
+            weights = verified_weights(model)
+            log.info("Preparing %s for this machine, once.", name)
+            path.write_bytes(graph := build(weights, precision))
+            path.with_suffix(".sha256").write_text(hashlib.sha256(graph).hexdigest())
+    except OSError as error:
+        fix = "Free some space, or set BAGWISE_CACHE to a folder that you can write to"
+        raise bad_file(path, cause=f"the model cannot be stored ({error.strerror})", fix=fix) from error
+    return start(path, device=device)
+
+
+def verified_weights(model: Model) -> Path:
+    path = fetch(model, model.files[0])
+    if _sha256(path) != model.sha256:
+        fix = f"Delete it, and fetch revision {model.revision[:10]} of {model.repository} again"
+        raise bad_file(path.resolve(), cause="these weights are damaged or of another version", fix=fix)
+    return path
+
+
+def start(graph: Path | bytes, *, device: Device = "cpu") -> Session:
+    """A session that runs on its caller's thread. Many threads may call it at once, one input each."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    provider = "CUDAExecutionProvider" if device == "cuda" else "CPUExecutionProvider"
+    session = Session(graph, options, providers=[provider])
+    if provider not in session.get_providers():  # ONNX Runtime falls back on the CPU without an error.
+        raise BagwiseError("CUDA did not start: there is no usable NVIDIA GPU. Run without --device cuda.")
+    return session
+
+
+@cache
+def precision_for(device: Device) -> Precision:
+    if device == "cpu":
+        return "uint8" if _int8_saturates() else "int8"
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        raise BagwiseError(
+            "--device cuda needs an NVIDIA GPU and ONNX Runtime's GPU build. "
+            'Run: pip uninstall onnxruntime && pip install "onnxruntime-gpu[cuda,cudnn]"'
+        )
+    onnxruntime.preload_dlls()
+    return "float16"
+
+
+def _int8_saturates() -> bool:
+    """x86 processors without VNNI add pairs of uint8 × int8 products in 16 bits, and clip them."""
+    graph = Graph("int8")
+    product = graph.op("MatMulInteger", graph.input("x", np.uint8, [16, 64]), np.full((64, 64), 127, np.int8))
+    [sums] = start(graph.finish(product)).run(None, {"x": np.full((16, 64), 255, np.uint8)})
+    return bool((sums != 64 * 255 * 127).any())
+
+
+def _intact(path: Path) -> Path:
+    """Damaged weights would load and give wrong vectors, so a graph counts only with its checksum."""
+    if path.with_suffix(".sha256").read_bytes() != _sha256(path).encode():
+        raise FileNotFoundError(path)
+    return path
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,38 @@
+"""The two text encoders. Each takes one text at a time, so that a vector never depends on its company."""
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from bagwise.core.arrays import Floats, unit
+from bagwise.encoders import towers
+from bagwise.encoders.models import MINILM, SIGLIP, fetch
+from bagwise.encoders.runtime import open_session, start, verified_weights
+
+
+class SiglipText:
+    """Text in the space of SigLIP's image vectors."""
+
+    def __init__(self) -> None:
+        self._session = open_session("siglip-text", SIGLIP, towers.siglip_text)
+        self._tokenizer = Tokenizer.from_file(str(fetch(SIGLIP, "tokenizer.json")))
+
+    def __call__(self, text: str) -> Floats:
+        ids = self._tokenizer.encode(text).ids[:63]
+        padded = np.pad(ids, (0, 64 - len(ids)), constant_values=1).astype(np.int64)  # 1 also ends a text.
+        [vectors] = self._session.run(None, {"ids": padded[None]})
+        return unit(vectors[0])
+
+
+class MiniLM:
+    """Text in a space where nearness is likeness of meaning."""
+
+    def __init__(self) -> None:
+        self._session = start(verified_weights(MINILM))
+        self._tokenizer = Tokenizer.from_file(str(fetch(MINILM, "tokenizer.json")))
+
+    def __call__(self, text: str) -> Floats:
+        encoding = self._tokenizer.encode(text)
+        ids = np.array([encoding.ids[: min(sum(encoding.attention_mask), 128)]], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        [tokens] = self._session.run(None, inputs)
+        return unit(tokens[0].mean(axis=0))

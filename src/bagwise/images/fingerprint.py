@@ -1,0 +1,49 @@
+"""Knowing a picture again, whatever its file's name and metadata."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from bagwise.images.decode import as_seen, open_image, orientation
+
+MARKER = re.compile(rb"\xff+([^\x00\xff])")
+START_OF_SCAN = 0xDA
+END_OF_IMAGE = b"\xff\xd9"
+METADATA = {*range(0xE0, 0xF0), 0xFE} - {0xEE}
+"""JPEG's application segments and comments, less Adobe's, which says how colours are coded."""
+
+
+def fingerprint(path: Path) -> str:
+    """32 hex digits. Answers are stored under it, so it must never change between versions.
+
+    A JPEG is known by its coded data and its orientation, since decoders differ in the last bit.
+    Any other image is known by its pixels.
+    """
+    with open_image(path) as image:
+        if image.format in ("JPEG", "MPO"):
+            return digest(bytes([orientation(image)]), *_coded_segments(path.read_bytes()))
+        seen = as_seen(image)
+        return digest(b"%d x %d" % seen.size, seen.tobytes())
+
+
+def digest(*parts: bytes | memoryview) -> str:
+    sha = hashlib.sha256()
+    for part in parts:
+        sha.update(part)
+    return sha.hexdigest()[:32]
+
+
+def stamp(status: os.stat_result) -> str:
+    """What changes when a file is edited or another takes its place, so that the rest need not be read."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _coded_segments(jpeg: bytes) -> list[memoryview]:
+    segments, view, position = [], memoryview(jpeg), 2
+    while (marker := MARKER.search(jpeg, position)) and ord(marker[1]) != START_OF_SCAN:
+        position = marker.end() + int.from_bytes(jpeg[marker.end() : marker.end() + 2])
+        if ord(marker[1]) not in METADATA:
+            segments.append(view[marker.start(1) : position])
+    start = marker.end() if marker else position
+    return [*segments, view[start : jpeg.find(END_OF_IMAGE, start)]]

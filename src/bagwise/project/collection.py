@@ -1,0 +1,83 @@
+"""The indexed images of a project, as the methods need them."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from bagwise.core.arrays import Floats, Ints
+from bagwise.core.bags import Bags
+from bagwise.core.errors import InputError
+from bagwise.images.decode import read_image
+from bagwise.indexing.packing import unpack
+from bagwise.indexing.recipe import THUMBNAIL_SIDE, thumbnail
+from bagwise.store.shelf import Shelf
+
+
+@dataclass(frozen=True)
+class StoredVectors:
+    """The image vectors, which stay on the disk until rows of them are asked for."""
+
+    shelf: Shelf
+    rows: Ints
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.rows), self.shelf.vectors.shape[1]
+
+    def __getitem__(self, positions: slice | Ints) -> Floats:
+        return self.shelf.vectors[self.rows[positions]].astype(np.float32)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Collection:
+    """Images in the order of their names. An image's place in that order is its position."""
+
+    folder: Path
+    names: list[str]
+    pictures: list[str]
+    """The fingerprint of each image's content."""
+    shelf: Shelf
+    rows: Ints
+    text_width: int = 0
+    """How many of the last columns, of image and region vectors alike, lie in the space of words."""
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __contains__(self, name: str) -> bool:
+        position = bisect_left(self.names, name)
+        return self.names[position : position + 1] == [name]
+
+    def position(self, name: str) -> int:
+        if name not in self:
+            raise InputError(f"{self.folder} has no image {name!r}. Name it by its path in there, with /.")
+        return bisect_left(self.names, name)
+
+    @property
+    def vectors(self) -> StoredVectors:
+        return StoredVectors(self.shelf, self.rows)
+
+    def bags(self, positions: slice | Ints) -> Bags:
+        """The region vectors of these images. Where none are stored, the image is its only region."""
+        if not self.shelf.has_regions:
+            vectors = self.vectors[positions]
+            return Bags(vectors, np.ones(len(vectors), int))
+        stored, sizes = self.shelf.regions(self.rows[positions])
+        return Bags(unpack(stored), sizes)
+
+    def labels(self, position: int) -> Ints | None:
+        """The region of each cell of a grid over the image; `None` for the user's own vectors."""
+        return self.shelf.labels(self.rows[position])
+
+    def thumbnail(self, position: int) -> bytes:
+        """A small JPEG; a grey one if the image is neither cached nor readable."""
+        if stored := self.shelf.thumbnail(self.rows[position]):
+            return stored
+        try:
+            pixels = read_image(self.folder / self.names[position], at_least=THUMBNAIL_SIDE)
+        except InputError:
+            pixels = np.full((64, 64, 3), 128, np.uint8)
+        return thumbnail(Image.fromarray(pixels))

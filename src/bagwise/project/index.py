@@ -1,0 +1,97 @@
+"""Encoding the pictures that are not on a shelf yet."""
+
+import logging
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from bagwise.core.arrays import blocks
+from bagwise.core.encoded import Encoded
+from bagwise.core.errors import BagwiseError, bad_file
+from bagwise.core.parallel import map_on_threads
+from bagwise.core.progress import progress
+from bagwise.images.fingerprint import stamp
+from bagwise.indexing.cluster import map_on_cluster
+from bagwise.indexing.recipe import Recipe, encode_files
+from bagwise.project.collection import Collection
+from bagwise.project.scan import Listing
+from bagwise.store.cache import Cache
+from bagwise.store.shelf import Shelf
+
+log = logging.getLogger(__name__)
+
+SECONDS_PER_COMMIT = 2.0
+"""An interrupted run loses this much work."""
+
+
+def index(
+    folder: Path,
+    listing: Listing,
+    cache: Cache,
+    recipe: Recipe,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Collection:
+    """The listed images under `recipe`. Those that cannot be read are named and left out."""
+    if not listing.stamps:
+        raise bad_file(folder, cause="it holds no images", fix="Name a folder of JPEG, PNG or other images")
+    if _unencoded(listing, shelf := cache.shelf(recipe.key)):
+        with cache.writing():
+            shelf = cache.shelf(recipe.key)  # Another process may have done some meanwhile.
+            names = _unencoded(listing, shelf)
+            results = _encode(folder, names, recipe, workers=workers, scheduler=scheduler)
+            _store(progress(results, "Indexing", total=len(names), unit="images"), folder, listing, shelf)
+        shelf = cache.shelf(recipe.key)
+    rows = shelf.rows
+    pictures = {name: picture for name, picture in listing.pictures.items() if picture in rows}
+    if not pictures:
+        raise bad_file(folder, cause="none of its images can be read", fix="See the messages above")
+    return Collection(
+        folder=folder,
+        names=list(pictures),
+        pictures=list(pictures.values()),
+        shelf=shelf,
+        rows=np.array([rows[picture] for picture in pictures.values()]),
+        text_width=recipe.text_width,
+    )
+
+
+def _unencoded(listing: Listing, shelf: Shelf) -> list[str]:
+    """One name for each picture that is not on the shelf."""
+    rows = shelf.rows
+    return list({picture: name for name, picture in listing.pictures.items() if picture not in rows}.values())
+
+
+def _encode(
+    folder: Path, names: list[str], recipe: Recipe, *, workers: int | None, scheduler: str | None
+) -> Iterator[tuple[str, Encoded | BagwiseError]]:
+    work = partial(encode_files, recipe, folder)
+    batches = (names[block] for block in blocks(len(names), recipe.batch))
+    if scheduler:
+        done = map_on_cluster(work, batches, scheduler=scheduler)
+    else:
+        done = map_on_threads(work, batches, workers=workers)
+    return (result for batch in done for result in batch.items())
+
+
+def _store(
+    results: Iterator[tuple[str, Encoded | BagwiseError]], folder: Path, listing: Listing, shelf: Shelf
+) -> None:
+    pending: dict[str, Encoded] = {}
+    committed = time.monotonic()
+    for name, result in results:
+        if isinstance(result, BagwiseError):
+            log.warning("Skipped %s", result)
+        elif not (folder / name).exists() or stamp((folder / name).stat()) != listing.stamps[name]:
+            log.warning("Skipped %s: it changed while it was being indexed. Run again.", folder / name)
+        else:
+            pending[listing.pictures[name]] = result
+        if pending and time.monotonic() - committed > SECONDS_PER_COMMIT:
+            shelf.append(pending)
+            pending, committed = {}, time.monotonic()
+    if pending:
+        shelf.append(pending)

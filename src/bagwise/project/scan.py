@@ -1,0 +1,68 @@
+"""Which images a folder holds now, and which picture each one is."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from stat import S_ISREG
+
+from bagwise.core.errors import BagwiseError, bad_file
+from bagwise.core.parallel import map_on_threads
+from bagwise.core.progress import progress
+from bagwise.images.find import is_image, walk
+from bagwise.images.fingerprint import fingerprint, stamp
+from bagwise.store.cache import Cache
+
+log = logging.getLogger(__name__)
+
+FILES_PER_COMMIT = 2000
+
+
+@dataclass(frozen=True)
+class Listing:
+    stamps: dict[str, str]
+    """By name, sorted; for every image file, readable or not."""
+    pictures: dict[str, str]
+    """By name, sorted; for those that could be read."""
+
+
+def scan(folder: Path, cache: Cache, *, home: Path) -> Listing:
+    """Only files that are new or changed are read. No model is needed."""
+    stamps = _stamps(folder, skip=home)
+    known = cache.files()
+    pictures = {name: known[name][1] for name in stamps if name in known and known[name][0] == stamps[name]}
+
+    def identify(name: str) -> tuple[str, str | BagwiseError]:
+        try:
+            return name, fingerprint(folder / name)
+        except BagwiseError as error:
+            return name, error
+
+    if changed := [name for name in stamps if name not in pictures]:
+        noted: list[tuple[str, str, str]] = []
+        for name, picture in progress(map_on_threads(identify, changed), "Reading", total=len(changed)):
+            if isinstance(picture, BagwiseError):
+                log.warning("Skipped %s", picture)
+                continue
+            pictures[name] = picture
+            noted.append((name, stamps[name], picture))
+            if len(noted) == FILES_PER_COMMIT:
+                cache.note_files(noted)
+                noted.clear()
+        cache.note_files(noted)
+    return Listing(stamps, dict(sorted(pictures.items())))
+
+
+def _stamps(folder: Path, *, skip: Path) -> dict[str, str]:
+    stamps = {}
+    for name, entry in walk(folder, skip=skip):
+        if not is_image(name):
+            continue
+        try:
+            name.encode()
+            if S_ISREG((status := entry.stat()).st_mode):  # Reading a pipe would never end.
+                stamps[name] = stamp(status)
+        except UnicodeEncodeError:
+            log.warning("Skipped %s", bad_file(ascii(name), cause="its name is not Unicode", fix="Rename it"))
+        except OSError as error:
+            log.warning("Skipped %s: %s.", entry.path, error.strerror)
+    return dict(sorted(stamps.items()))

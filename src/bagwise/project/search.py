@@ -1,0 +1,49 @@
+"""Finding images by a phrase, or by another image."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from bagwise.core.arrays import Floats, blocks, highest, unit
+from bagwise.core.errors import BagwiseError, InputError, bad_file
+from bagwise.core.parallel import map_on_threads
+from bagwise.images.find import is_image
+from bagwise.indexing.recipe import encode_files
+from bagwise.project.texts import look_vectors
+from bagwise.project.workspace import Workspace
+
+
+class Match(NamedTuple):
+    image: str
+    similarity: float
+
+
+def search(workspace: Workspace, query: str | Path, *, top: int) -> list[Match]:
+    """`query` is a phrase, the name of one of the images, or the path of any image file."""
+    collection = workspace.collection
+    if str(query) in collection:
+        [target] = collection.vectors[np.array([collection.position(str(query))])]
+    elif isinstance(query, Path) or is_image(query):
+        target = _encoded(workspace, Path(query))
+    elif not query.strip():
+        raise InputError("The query is empty. Give a phrase or an image file.")
+    elif collection.text_width:
+        [target] = look_vectors([query])
+    else:
+        raise InputError("These vectors know no words, as they are not SigLIP's. Search by an image instead.")
+
+    def compare(block: slice) -> Floats:
+        return unit(collection.vectors[block][:, -len(target) :]) @ unit(target)
+
+    similarities = np.concatenate(list(map_on_threads(compare, blocks(len(collection), 2048))))
+    return [Match(collection.names[i], float(similarities[i])) for i in highest(similarities, top)]
+
+
+def _encoded(workspace: Workspace, path: Path) -> Floats:
+    if workspace.records.setting("vectors"):
+        raise bad_file(path, cause="it is not among your own vectors", fix="Give one of their names")
+    [encoded] = encode_files(workspace.recipe, path.parent, [path.name]).values()
+    if isinstance(encoded, BagwiseError):
+        raise encoded
+    return encoded.vector.astype(np.float32)

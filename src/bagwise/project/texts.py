@@ -1,0 +1,41 @@
+"""Vectors for words and phrases, computed once per user."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from bagwise.core.arrays import Floats
+from bagwise.core.parallel import map_on_threads
+from bagwise.core.progress import progress
+from bagwise.encoders import loaded
+from bagwise.encoders.models import GRAPH_VERSION, MINILM, SIGLIP, Model, user_cache
+from bagwise.store.text_cache import TextCache
+
+TEXTS_PER_COMMIT = 64
+
+
+def look_vectors(phrases: Sequence[str]) -> Floats:
+    """Unit vectors (phrases, 768) that lie near the images and regions that show each phrase."""
+    return prompt_vectors([f"a photo of {phrase.replace('_', ' ')}." for phrase in phrases])
+
+
+def prompt_vectors(prompts: Sequence[str]) -> Floats:
+    """The same, for whole sentences."""
+    return _cached(SIGLIP, loaded.siglip_text, prompts)
+
+
+def meaning_vectors(phrases: Sequence[str]) -> Floats:
+    """Unit vectors (phrases, 384) that lie near each other where the phrases mean alike."""
+    return _cached(MINILM, loaded.minilm, [phrase.replace("_", " ") for phrase in phrases])
+
+
+def _cached(model: Model, load: Callable[[], Callable[[str], Floats]], texts: Sequence[str]) -> Floats:
+    cache = TextCache(user_cache() / "texts" / f"{model.name}-{model.sha256[:8]}-{GRAPH_VERSION}.sqlite")
+    known = cache.get(set(texts))
+    if new := sorted(set(texts) - known.keys()):
+        vectors = progress(map_on_threads(load(), new), "Encoding words", total=len(new), unit="words")
+        for done, (text, vector) in enumerate(zip(new, vectors, strict=True), 1):
+            known[text] = vector
+            if done % TEXTS_PER_COMMIT == 0 or done == len(new):
+                cache.put({text: known[text] for text in new[max(done - TEXTS_PER_COMMIT, 0) : done]})
+    return np.array([known[text] for text in texts], np.float32)

@@ -1,0 +1,100 @@
+"""The cached arrays of one representation, by picture."""
+
+import io
+from collections.abc import Mapping
+from dataclasses import astuple
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from bagwise.core.arrays import Ints
+from bagwise.core.bags import runs
+from bagwise.core.encoded import Encoded
+from bagwise.store.column import Column
+from bagwise.store.database import Database
+
+MIGRATIONS = (
+    """CREATE TABLE columns (
+        name TEXT PRIMARY KEY, dtype TEXT, width INTEGER, size INTEGER, checksum INTEGER, modified INTEGER
+    )""",
+)
+RAGGED = ("regions", "labels", "thumbnails")
+"""Columns of which each picture has its own number of rows. The column `lengths` holds those numbers."""
+COLUMNS = ("pictures", "vectors", "lengths", *RAGGED)
+
+
+class Shelf:
+    """A snapshot: it sees what was committed when it was opened, whatever is appended later."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._database = Database(folder / "shelf.sqlite", MIGRATIONS)
+        with self._database.reading() as connection:
+            committed = {name: record for name, *record in connection.execute("SELECT * FROM columns")}
+        self._columns = {name: Column(folder / f"{name}.bin", *committed.get(name, ())) for name in COLUMNS}
+        self._arrays = {name: column.read() for name, column in self._columns.items()}
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        """The row of each picture."""
+        return {picture.decode(): row for row, picture in enumerate(self._arrays["pictures"][:, 0].tolist())}
+
+    @property
+    def vectors(self) -> NDArray[Any]:
+        return self._arrays["vectors"]
+
+    @property
+    def has_regions(self) -> bool:
+        return len(self._arrays["regions"]) > 0
+
+    def regions(self, rows: Ints) -> tuple[NDArray[Any], Ints]:
+        """The regions of these pictures in one array, and how many each has."""
+        starts, sizes = (extent[rows] for extent in self._extents["regions"])
+        return self._arrays["regions"][runs(starts, sizes)], sizes
+
+    def labels(self, row: int) -> Ints | None:
+        png = self._bytes("labels", row)
+        return np.asarray(Image.open(io.BytesIO(png), formats=["PNG"])) if png else None
+
+    def thumbnail(self, row: int) -> bytes:
+        return self._bytes("thumbnails", row)
+
+    def append(self, pictures: Mapping[str, Encoded]) -> None:
+        """Flush the arrays, then commit them. Call it inside `Cache.writing`, on a shelf opened there."""
+        ragged = {
+            "regions": [encoded.regions for encoded in pictures.values()],
+            "labels": [np.frombuffer(_png(encoded.labels), np.uint8) for encoded in pictures.values()],
+            "thumbnails": [np.frombuffer(encoded.thumbnail, np.uint8) for encoded in pictures.values()],
+        }
+        arrays = {name: np.concatenate(parts) for name, parts in ragged.items()} | {
+            "pictures": np.array(list(pictures), "S32"),
+            "vectors": np.stack([encoded.vector for encoded in pictures.values()]),
+            "lengths": np.array([[len(part) for part in ragged[name]] for name in RAGGED], np.int32).T,
+        }
+        columns = {name: column.appended(arrays[name]) for name, column in self._columns.items()}
+        with self._database.writing() as connection:
+            records = ((name, *astuple(column)[1:]) for name, column in columns.items())
+            connection.executemany("REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", records)
+        self._columns = columns
+
+    @cached_property
+    def _extents(self) -> dict[str, tuple[Ints, Ints]]:
+        lengths = self._arrays["lengths"].T.astype(np.int64)
+        return {name: (np.cumsum(sizes) - sizes, sizes) for name, sizes in zip(RAGGED, lengths, strict=True)}
+
+    def _bytes(self, name: str, row: int) -> bytes:
+        starts, sizes = self._extents[name]
+        return self._arrays[name][starts[row] : starts[row] + sizes[row]].tobytes()
+
+
+def _png(labels: Ints | None) -> bytes:
+    if labels is None:
+        return b""
+    Image.fromarray(labels.astype(np.uint8 if labels.max() < 256 else np.uint16)).save(
+        png := io.BytesIO(), "PNG"
+    )
+    return png.getvalue()
