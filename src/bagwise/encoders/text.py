@@ -1,11 +1,13 @@
 """The two text encoders. Each takes one text at a time, so that a vector never depends on its company."""
 
+from typing import Any
+
 import numpy as np
 from tokenizers import Tokenizer
 
 from bagwise.core.arrays import Floats, unit
 from bagwise.encoders import towers
-from bagwise.encoders.models import MINILM, SIGLIP, fetch
+from bagwise.encoders.models import MINILM, SIGLIP, Model, fetch
 from bagwise.encoders.runtime import open_session, start, verified_weights
 
 
@@ -14,7 +16,7 @@ class SiglipText:
 
     def __init__(self) -> None:
         self._session = open_session("siglip-text", SIGLIP, towers.siglip_text)
-        self._tokenizer = Tokenizer.from_file(str(fetch(SIGLIP, "tokenizer.json")))
+        self._tokenizer = _tokenizer(SIGLIP)
 
     def __call__(self, text: str) -> Floats:
         ids = self._tokenizer.encode(text).ids[:63]
@@ -28,7 +30,7 @@ class MiniLM:
 
     def __init__(self) -> None:
         self._session = start(verified_weights(MINILM))
-        self._tokenizer = Tokenizer.from_file(str(fetch(MINILM, "tokenizer.json")))
+        self._tokenizer = _tokenizer(MINILM)
 
     def __call__(self, text: str) -> Floats:
         encoding = self._tokenizer.encode(text)
@@ -36,3 +38,9 @@ class MiniLM:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         [tokens] = self._session.run(None, inputs)
         return unit(tokens[0].mean(axis=0))
+
+
+def _tokenizer(model: Model) -> Any:
+    tokenizer = Tokenizer.from_file(str(fetch(model, "tokenizer.json")))
+    # Version 1 added this step. Both are allowed, since `transformers` holds many users to an older one.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer

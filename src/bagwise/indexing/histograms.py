@@ -27,9 +27,9 @@ class HistogramRecipe:
 
 def split_histograms(vectors: Floats) -> dict[str, Floats]:
     """Stored vectors as the two stacks of histograms that `Mirroring` takes."""
-    return {"colour": vectors[:, :COLOURS], "oBIFs": vectors[:, COLOURS:]}
+    return {"colour": vectors[:, :COLOURS], "obifs": vectors[:, COLOURS:]}
 
 
 def _joined(image: Image.Image) -> Floats:
     histograms = appearance_histograms(np.asarray(image))
-    return np.concatenate([histograms["colour"], histograms["oBIFs"]], dtype=np.float32)
+    return np.concatenate([histograms["colour"], histograms["obifs"]], dtype=np.float32)
