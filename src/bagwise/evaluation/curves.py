@@ -37,6 +37,15 @@ class Curves:
     region_questions: dict[str, Ints]
     """How many of those were about regions."""
 
+    @property
+    def rounds(self) -> int:
+        return next(iter(self.auroc.values())).shape[1] - 1
+
+    def region_share(self, name: str) -> Floats:
+        """The share of each round's questions that were about regions; NaN for none. Shape (rounds,)."""
+        asked = self.questions[name].sum(axis=0)
+        return self.region_questions[name].sum(axis=0) / np.where(asked, asked, np.nan)
+
     def carried(self, name: str) -> Floats:
         """`auroc[name]`, with each run keeping its last value where it has none."""
         values = self.auroc[name]

@@ -1,7 +1,6 @@
 """The SVM on a ready kernel matrix, and the choice of γ and C by cross-validation."""
 
 from collections.abc import Sequence
-from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -18,7 +17,7 @@ from bagwise.teaching.paper.kernel import default_gamma, set_kernel
 Gamma = float | Literal["scale", "cv"]
 Cost = float | Literal["cv"]
 
-# Each grid is in order of preference, which settles ties.
+# Each grid is in order of preference, which settles the last ties.
 GAMMA_FACTORS = (1, 2, 1 / 2, 4, 1 / 4, 8, 1 / 8, 16)
 COSTS = (10, 1, 100, 0.1)
 FOLDS = 10
@@ -37,9 +36,10 @@ def fit_svc(kernel: Floats, y: NDArray[Any], *, C: float, xi: float) -> SVC:
 def choose_parameters(
     bags: Bags, y: NDArray[Any], *, gamma: Gamma, C: Cost, xi: float, random_state: int | None = 0
 ) -> tuple[float, float]:
-    """Turn γ and C into numbers. What is "cv" gets the value with the best AUROC over 10 stratified folds.
+    """Turn γ and C into numbers. What is "cv" gets the most accurate value over 10 stratified folds.
 
-    A class with under ten bags makes for fewer folds. With a single one, the grids' first values are used.
+    Few bags make for many ties, which AUROC settles. A class with under ten bags gives fewer folds, and
+    with a single one the grids' first values are used.
     """
     if (isinstance(gamma, str) and gamma not in ("scale", "cv")) or (isinstance(C, str) and C != "cv"):
         raise InputError(f'gamma is {gamma!r} and C is {C!r}. Give numbers or "cv"; gamma may be "scale".')
@@ -51,26 +51,35 @@ def choose_parameters(
         return gammas[0], costs[0]
     splitter = StratifiedKFold(folds, shuffle=True, random_state=random_state)
     splits = list(splitter.split(y, y))
-    scores = [cross_validate(set_kernel(bags, gamma=value), y, splits, costs, xi=xi) for value in gammas]
-    return list(product(gammas, costs))[np.argmax(scores)]
+    scores = {
+        (value, cost): score
+        for value in gammas
+        for cost, score in cross_validate(set_kernel(bags, gamma=value), y, splits, costs, xi=xi).items()
+    }
+    return max(scores, key=scores.__getitem__)
 
 
 def cross_validate(
     kernel: Floats, y: NDArray[Any], splits: Sequence[Any], costs: Sequence[float], *, xi: float
-) -> list[float]:
-    """For each C, the AUROC of the scores that the samples get while left out; a mean, for many classes."""
-    classes = np.unique(y)
-    truth = y[:, None] == (classes[1:] if len(classes) == 2 else classes)
+) -> dict[float, tuple[float, float]]:
+    """For each C, the accuracy and the AUROC (a mean over classes) of the samples while they are left out."""
+    truth = y[:, None] == np.unique(y)
     scores = {C: np.empty(truth.shape) for C in costs}
     for train, test in splits:
         bounded = True
         for C in sorted(costs):
             if bounded:  # Once no coefficient reaches C, a larger C gives the same machine.
                 svc = fit_svc(kernel[np.ix_(train, train)], y[train], C=C, xi=xi)
-                decisions = svc.decision_function(kernel[np.ix_(test, train)])
+                f = svc.decision_function(kernel[np.ix_(test, train)])
                 bounded = np.abs(svc.dual_coef_).max() >= C
-            scores[C][test] = decisions.reshape(len(test), -1)
-    return [float(np.mean(list(map(auroc, truth.T, scores[C].T)))) for C in costs]
+            scores[C][test] = np.column_stack([-f, f]) if f.ndim == 1 else f
+    return {
+        C: (
+            float(np.mean(values.argmax(axis=1) == truth.argmax(axis=1))),
+            float(np.mean(list(map(auroc, truth.T, values.T)))),
+        )
+        for C, values in scores.items()
+    }
 
 
 def auroc(truth: Bools, scores: Floats) -> float:
