@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bagwise.reproduce.figures import Row, write_table
 from bagwise.reproduce.mirroring import appearance_hypothesis, baseline, plots, subsets, variants
-from bagwise.reproduce.mirroring.study import Study
+from bagwise.reproduce.mirroring.study import SMALL_K, Study
 
 
 def reproduce(study: Study, out: Path) -> dict[str, list[Row]]:
@@ -33,3 +33,13 @@ def reproduce(study: Study, out: Path) -> dict[str, list[Row]]:
         plots.word_pairs(out / "hypothesis.png", pairs)
     table("evidence", appearance_hypothesis.evidence(study))
     return tables
+
+
+def headline(tables: dict[str, list[Row]]) -> tuple[list[str], list[list[str]]]:
+    """Figure 3 at k = 32 and at the largest k, as a header and lines of text."""
+    rows = tables["figure3"]
+    sizes = SMALL_K, rows[-1]["k"]
+    cells = {(row["method"], row["k"]): f"{row['correct']:.1f} ± {row['correct_margin']:.1f}" for row in rows}
+    methods = dict.fromkeys(str(row["method"]) for row in rows)
+    lines = [[method, *(cells[method, k] for k in sizes)] for method in methods]
+    return ["method", *(f"k = {k}" for k in sizes)], lines

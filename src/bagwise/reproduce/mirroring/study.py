@@ -40,8 +40,7 @@ class Study:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.size < MIN_IMAGES:
-            raise InputError(f"The experiments need {MIN_IMAGES} tagged images, but there are {self.size}.")
+        require_enough(self.size)
 
     @property
     def size(self) -> int:
@@ -87,6 +86,11 @@ class Study:
         trials, references = self.shared_trials
         appearance = self.appearance if appearance is None else appearance
         return run_trials(appearance, tag_distances, trials, references[:, :k])
+
+
+def require_enough(images: int) -> None:
+    if images < MIN_IMAGES:
+        raise InputError(f"The experiments need {MIN_IMAGES} tagged images, but there are {images}.")
 
 
 def percent(samples: Floats, name: str = "correct") -> dict[str, float]:
