@@ -21,6 +21,7 @@ _OPTIONS = (
         help="A table of code,description (and optionally parent) that says what codes mean.",
     ),
     click.option("--tags-format", type=click.Choice(FORMATS), help="Which kind of tag source to read."),
+    click.option("--sheet", metavar="NAME", help="The workbook's sheet of tags."),
     click.option("--image-column", metavar="NAME", help="The table's column of image names."),
     click.option("--tag-column", metavar="NAME", help="The table's column of tags."),
     click.option("--separator", metavar="TEXT", help="What stands between tags: a character, space or none."),

@@ -1,29 +1,80 @@
-"""The answers file: one sorted line of JSON per answer, which suits version control."""
+"""The answers file: one line of JSON per answer, sorted, which suits version control."""
 
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from bagwise.core.answers import Answer
+from bagwise.core.answers import Answer, unpack_mask
+from bagwise.core.errors import InputError, bad_file, bad_row
 from bagwise.formats.atomic import write_atomically
+from bagwise.formats.parsing import parse_json, read_text
 
 MARK = "bagwise_answers"
 VERSION = 1
+_FIRST = ("image", "word", "about", "yes")
+"""Lines start with these fields, so that sorting brings an image's answers together."""
 
 
 def write_answers(path: PathLike[str] | str, answers: Iterable[Answer]) -> None:
-    """Write the answers that stand, one per question. Their order is not kept."""
-    lines = sorted(json.dumps(asdict(answer)) for answer in answers)
+    """Write the answers that stand, one per question. The order in which they were given is not kept."""
+    lines = [json.dumps({MARK: VERSION}), *sorted(map(_line, answers)), ""]
     with write_atomically(path) as draft:
-        draft.write_text("\n".join([json.dumps({MARK: VERSION}), *lines, ""]), "utf-8", newline="\n")
+        draft.write_text("\n".join(lines), "utf-8", "backslashreplace", newline="\n")
 
 
 def is_answers_file(path: PathLike[str] | str) -> bool:
-    with Path(path).open("rb") as file:
-        return MARK.encode() in file.read(100)
+    try:
+        return f'"{MARK}"' in read_text(Path(path), head=True).lstrip().partition("\n")[0]
+    except InputError:
+        return False
 
 
 def read_answers(path: PathLike[str] | str) -> list[Answer]:
-    return [Answer(**json.loads(line)) for line in Path(path).read_text("utf-8").splitlines()[1:]]
+    lines = [(row, line) for row, line in enumerate(read_text(Path(path)).split("\n"), 1) if line.strip()]
+    if not lines or MARK not in lines[0][1]:
+        raise bad_file(
+            path, cause="it is not an answers file", fix="Make one with bagwise export --format answers"
+        )
+    answers = []
+    for row, line in lines:
+        if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+            raise bad_row(path, row, cause="a merge conflict is still marked here", fix="Resolve it")
+        if line.lstrip("{ \t").startswith(f'"{MARK}"'):  # Again further down, where two files were joined.
+            _check_version(parse_json(line, dict[str, Any], f"{path}, row {row}")[MARK], path)
+        else:
+            answers.append(
+                _checked(parse_json(line, Answer, f"{path}, row {row}", "as an answer"), path, row)
+            )
+    return answers
+
+
+def _line(answer: Answer) -> str:
+    fields = asdict(answer)
+    ordered = {name: fields[name] for name in _FIRST} | fields
+    return json.dumps(
+        {name: value for name, value in ordered.items() if value or name == "yes"}, ensure_ascii=False
+    )
+
+
+def _check_version(version: object, path: PathLike[str] | str) -> None:
+    if version != VERSION:
+        cause = f"it has format version {version}, but this bagwise reads version {VERSION}"
+        raise bad_file(path, cause=cause, fix="Upgrade bagwise")
+
+
+def _checked(answer: Answer, path: PathLike[str] | str, row: int) -> Answer:
+    fix = "Restore the line or delete it"
+    about_a_word = answer.about in ("merge", "ignore", "description")
+    if not (about_a_word or answer.image or answer.picture):
+        raise bad_row(path, row, cause="the answer names no image", fix=fix)
+    if (about_a_word or answer.about in ("tag", "concept")) and not answer.word.strip():
+        raise bad_row(path, row, cause="the answer names no word", fix=fix)
+    try:
+        if answer.mask:
+            unpack_mask(answer.mask)
+    except ValueError as error:
+        raise bad_row(path, row, cause=f"its mask is damaged ({error})", fix=fix) from None
+    return answer

@@ -13,6 +13,8 @@ class ReadOptions:
     """A table of `code,description` and optionally `parent`."""
     tags_format: str | None = None
     """One of `FORMATS`, to choose among several kinds of source in one folder."""
+    sheet: str | None = None
+    """Which sheet of a workbook."""
     image_column: str | None = None
     tag_column: str | None = None
     separator: str | None = None
@@ -21,4 +23,5 @@ class ReadOptions:
     """For text that is not UTF-8, UTF-16 or Windows-1252."""
 
 
-FORMATS = ("table", "coco", "voc", "yolo", "label-studio", "text", "xmp", "folders")
+FORMATS = ("table", "coco", "voc", "yolo", "label-studio", "text", "xmp", "folders", "none")
+EXPORT_FORMATS = ("csv", "xlsx", "jsonl", "table", "coco", "voc", "yolo", "label-studio", "xmp", "answers")

@@ -1,12 +1,16 @@
 """Reading whichever tag source a folder has."""
 
-import csv
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
-from bagwise.core.tags import Tagging
+from bagwise.core.tags import Tagging, Vocabulary
+from bagwise.formats.claims import Claims
+from bagwise.formats.discover import find_source, reader
+from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
-from bagwise.formats.tables.cells import split_tags, unguarded
+from bagwise.formats.parsing import check_encoding
+from bagwise.formats.vocabulary import add_codes, is_tariff, read_vocabulary
 
 __all__ = ["ReadOptions", "read_tags"]
 
@@ -14,12 +18,23 @@ __all__ = ["ReadOptions", "read_tags"]
 def read_tags(
     folder: Path, images: Sequence[str], options: ReadOptions, *, skip: Path | None = None
 ) -> Tagging:
-    """The tags of `images`, from the source that `options` names or the one inside `folder`."""
-    path = Path(options.tags) if options.tags else folder / "tags.csv"
-    if not path.is_file():
-        return Tagging()
-    known = set(images)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [(unguarded(row["image"]), split_tags(unguarded(row["tags"]))) for row in csv.DictReader(file)]
-    tag_sets = {image: tuple(words) for image, words in rows if words and image in known}
-    return Tagging(tag_sets=tag_sets, source=path, format="table", summary=f"Read {path.name}.")
+    """The tags of `images`, from the source that `options` names or else the one inside `folder`.
+
+    `skip` is a folder not to look in. With no source, the record is empty.
+    """
+    if options.encoding:
+        check_encoding(options.encoding)
+    names = ImageNames(folder, images)
+    vocabulary = (
+        read_vocabulary(Path(options.vocabulary), options.encoding) if options.vocabulary else Vocabulary()
+    )
+    source, warnings = find_source(names, options, skip)
+    if source is None:
+        files = (Path(options.vocabulary),) if options.vocabulary else ()
+        summary = f"Found no tags in {folder}."
+        return Tagging(vocabulary=vocabulary, files=files, summary=summary, warnings=tuple(warnings))
+    claims = Claims(names, options, vocabulary, warnings=warnings)
+    how = reader(source.format).read(source, claims)
+    if not claims.consignments and is_tariff(vocabulary):
+        add_codes(vocabulary, set(chain.from_iterable(claims.words.values())))
+    return claims.tagging(source, how)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterable
 
+YES = frozenset(("1", "1.0", "1,0", "1.00", "true", "yes", "y", "x", "wahr", "vrai", "ja", "oui", "✓", "✔"))
+NO = frozenset(("0", "0.0", "0,0", "0.00", "false", "no", "n", "falsch", "faux", "nein", "non", "-1", "-1.0"))
+
 # A sign or @ before plain words, as in "-5" or "-1161-.jpg", calls nothing and is written as it is.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*=|\s*[-+@](?![\w ./;-]*\Z))")
+_FORMULA = re.compile(r"'*+(?:[\t\r\n]|\s*+=|\s*+[-+@](?![\w ./;-]*+\Z))")
 _STARTS = frozenset("'=+-@ \t\r\n")
-_TAG = re.compile(r"(?:\\.|\\\Z|[^\\;])+", re.DOTALL)
 
 
 def guarded(cell: str) -> str:
@@ -20,17 +22,16 @@ def unguarded(cell: str) -> str:
 
 
 def join_tags(words: Iterable[str]) -> str:
-    r"""Words joined by `;`. A `;` inside a word becomes `\;`, and backslashes before a `;` are doubled."""
-    return ";".join(
-        re.sub(r"(\\*);", r"\1\1\\;", f"{word};")[:-2] if ";" in word or "\\" in word else word
-        for word in words
-    )
+    r"""Words joined by `;`. A `;` in a word becomes `\;`, and a space keeps a final `\` from escaping one."""
+    return ";".join(word.replace(";", r"\;") + " " * word.endswith("\\") for word in words)
 
 
 def split_tags(cell: str) -> list[str]:
     """The inverse of `join_tags`. Spaces around a word and empty words are dropped."""
-    if "\\" not in cell:
-        words = cell.split(";")
-    else:
-        words = [re.sub(r"(\\+)\1(?:\\(?=;)|\Z)|\\(?=;)", r"\1", word) for word in _TAG.findall(cell)]
+    if "\\;" in cell:
+        return stripped(word.replace(r"\;", ";") for word in re.split(r"(?<!\\);", cell))
+    return stripped(cell.split(";"))
+
+
+def stripped(words: Iterable[str]) -> list[str]:
     return [word for word in map(str.strip, words) if word]

@@ -1,0 +1,1 @@
+"""Formats of annotation tools, whose tags come with boxes."""

@@ -1,0 +1,115 @@
+"""Finding the tag source: the file that the user names, or the one that a folder holds."""
+
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from bagwise.core.errors import InputError, bad_file
+from bagwise.formats.claims import Source
+from bagwise.formats.export_folder import is_export
+from bagwise.formats.listing import Listing
+from bagwise.formats.names import ImageNames
+from bagwise.formats.options import ReadOptions
+from bagwise.images.find import is_image, walk
+
+_READERS = {
+    "coco": "annotations.coco",
+    "label-studio": "annotations.label_studio",
+    "table": "tables.read",
+    "voc": "annotations.voc",
+    "yolo": "annotations.yolo",
+    "text": "word_files",
+    "xmp": "keywords.read",
+    "folders": "class_folders",
+}
+"""Each module has `find(listing)`, which returns the sources that it sees, and `read(source, claims)`."""
+
+
+def reader(format: str) -> ModuleType:
+    return import_module(f"bagwise.formats.{_READERS[format]}")
+
+
+def find_source(
+    names: ImageNames, options: ReadOptions, skip: Path | None
+) -> tuple[Source | None, list[str]]:
+    """The one source, if there is any, and warnings about files that were passed over."""
+    if options.tags_format == "none":
+        return None, []
+    root = Path(options.tags) if options.tags else names.folder
+    if options.tags and not root.is_dir():
+        return _named_file(root, names, options), []
+    listing = _list(root, names, options, skip)
+    sources = _sources(listing)
+    if len(sources) > 1:
+        choices = "".join(f"\n  {_choice(source, listing)}" for source in sources[:20])
+        raise InputError(f"{root} holds several tag sources. Choose one with --tags:{choices}")
+    if not sources and (options.tags_format or (options.tags and not listing.is_image_folder)):
+        cause = f"it holds no {options.tags_format or 'known'} tag source for the images in {names.folder}"
+        raise bad_file(root, cause=cause, fix="Name the tag file or its folder with --tags")
+    return next(iter(sources), None), listing.warnings
+
+
+def _list(root: Path, names: ImageNames, options: ReadOptions, skip: Path | None) -> Listing:
+    files = [name for name, _ in walk(root, skip=skip) if not is_image(name)]
+    exports = tuple(f"{top.as_posix()}/" for top in _folders(files) if is_export(root / top))
+    return Listing(root, sorted(name for name in files if not name.startswith(exports)), names, options)
+
+
+def _folders(files: list[str]) -> set[Path]:
+    deepest = {name.rpartition("/")[0] for name in files}
+    return {folder for name in deepest for folder in (Path(name), *Path(name).parents) if folder.name}
+
+
+def _sources(listing: Listing) -> list[Source]:
+    wanted = listing.options.tags_format
+    if wanted:
+        found: list[Source] = reader(wanted).find(listing)
+        return [source for source in found if source.sure] or found
+    found = []
+    for format in _READERS:
+        if (
+            format in ("xmp", "folders")
+            and not listing.ending(".xmp")
+            and any(source.sure for source in found)
+        ):
+            break  # Opening the images, or trusting folder names, is for when there is no tag file.
+        taken = {file for source in found for file in source.files}
+        found += [source for source in reader(format).find(listing) if taken.isdisjoint(source.files)]
+    return [source for source in found if source.sure] or _likeliest(found, listing)
+
+
+def _likeliest(found: list[Source], listing: Listing) -> list[Source]:
+    """Any file outranks keywords inside the images and the names of folders.
+
+    Pictures from the web often carry stray keywords, so those outrank class folders only if most have them.
+    """
+    if files := [source for source in found if source.format not in ("xmp", "folders")]:
+        return files
+    if len(found) < 2:
+        return found
+    keywords, folders = found
+    share = reader("xmp").keyworded_share(listing.names, listing.options.encoding)
+    return [keywords] if share > 0.5 else [folders] if share < 0.25 else found
+
+
+def _named_file(path: Path, names: ImageNames, options: ReadOptions) -> Source:
+    if not path.is_file():
+        raise bad_file(
+            path, cause="the tag source is not there", fix="Put it back, or name another with --tags"
+        )
+    suffix = path.suffix.lower()
+    if suffix in (".yaml", ".yml", ".names") or path.name.lower() == "classes.txt":
+        listing = _list(path.parent, names, options, None)
+        return reader("yolo").named(listing, path)
+    format = options.tags_format or {".xml": "voc", ".xmp": "xmp"}.get(suffix)
+    if not format and suffix == ".json":
+        listing = Listing(path.parent, [path.name], names, options)
+        format = next((format for format in ("coco", "label-studio") if reader(format).find(listing)), None)
+    return Source(format or "table", path, (path,))
+
+
+def _choice(source: Source, listing: Listing) -> str:
+    if source.path != listing.root:
+        return f"--tags {source.path}  ({source.format})"
+    example = f"  ({len(source.files):,} files, such as {source.files[0]})" if source.files else ""
+    return f"--tags {source.path} --tags-format {source.format}{example}"

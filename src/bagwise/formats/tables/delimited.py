@@ -1,0 +1,122 @@
+"""CSV and TSV, as people and spreadsheets save them."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from bagwise.core.errors import bad_row
+from bagwise.formats.parsing import decode, read_bytes, read_text
+from bagwise.formats.tables.cells import guarded
+from bagwise.formats.tables.sheet import HEAD_ROWS, HEADER_ROWS, Edits, Sheet, known_header
+
+_DELIMITERS = ",;\t|"
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def read_sheets(path: Path, encoding: str | None, *, head: bool) -> list[Sheet]:
+    text = read_text(path, encoding, head=head).rstrip("\x1a")  # Old Windows tools end a file with Ctrl-Z.
+    delimiter = _delimiter(text)
+    if head:
+        return [Sheet(path, _first_rows(text, delimiter, HEAD_ROWS), "CSV", delimiter=delimiter)]
+    rows: list[Sequence[str]] = []
+    reader = _reader(_lines(text), delimiter)
+    try:
+        rows.extend(map(tuple, reader))
+    except csv.Error:
+        cause = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
+        raise bad_row(path, len(rows) + 1, cause=cause, fix="Look for a quote that is not closed") from None
+    if reader.line_num > len(rows):
+        _refuse_open_quote(path, text, delimiter, rows)
+    return [Sheet(path, rows, "TSV" if delimiter == "\t" else "CSV", delimiter=delimiter)]
+
+
+def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
+    """Write a new table whose cells stay text in a spreadsheet."""
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        csv.writer(file).writerows(map(guarded, row) for row in rows)
+
+
+def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) -> None:
+    """Copy the file with its encoding and line ends. A row that does not change keeps its bytes."""
+    data = read_bytes(sheet.path)
+    text, encoding = decode(data, encoding)
+    lines = list(_lines(text))
+    ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+    width = len(sheet.names)
+
+    def line(cells: Sequence[str], changes: dict[int, Any]) -> str:
+        row = [*cells, *[""] * (max(width + len(edits.columns), max(changes, default=0) + 1) - len(cells))]
+        for column, value in (edits.new_cells(sheet) | changes).items():
+            row[column] = guarded(str(value))
+        buffer = io.StringIO()
+        csv.writer(buffer, delimiter=sheet.delimiter).writerow(row)
+        return buffer.getvalue().removesuffix("\r\n") + ending
+
+    changed = edits.cells | ({-1: dict(enumerate(edits.columns, width))} if edits.columns else {})
+    reader = _reader(lines, sheet.delimiter)
+    parts, start = [], 0
+    for row, cells in enumerate(reader, -sheet.header - 1):
+        if row not in edits.dropped:
+            rewrite = row in changed or (edits.columns and row >= 0 and cells)
+            parts.append(
+                line(cells, changed.get(row, {})) if rewrite else "".join(lines[start : reader.line_num])
+            )
+        start = reader.line_num
+    if edits.added and parts and not parts[-1].endswith(("\r", "\n")):
+        parts.append(ending)
+    text = "".join([*parts, *(line((), cells) for cells in edits.added)])
+    try:
+        out.write_bytes(next(filter(data.startswith, _MARKS), b"") + text.encode(encoding))
+    except UnicodeEncodeError:  # A new word does not fit the old code page. Spreadsheets heed the mark.
+        out.write_bytes(text.encode("utf-8-sig", "backslashreplace"))
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Unlike `StringIO` this makes no copy of the text, and unlike `splitlines` it knows only CR and LF."""
+    return map(re.Match.group, _LINE.finditer(text))
+
+
+def _reader(lines: Iterable[str], delimiter: str, *, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _first_rows(text: str, delimiter: str, count: int) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # Reading the whole file reports it.
+        rows.extend(islice(_reader(_lines(text), delimiter), count))
+    return rows
+
+
+def _delimiter(text: str) -> str:
+    """The one that shows a header, else the one that ends the first cell in most rows.
+
+    `csv.Sniffer` counts characters, and so takes the `;` between tags for the one between columns.
+    """
+
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = _first_rows(text, delimiter, HEADER_ROWS)
+        return known_header(rows)[0], sum(len(row) > 1 and not re.search("[,;\t|]", row[0]) for row in rows)
+
+    return max(_DELIMITERS, key=fit)
+
+
+def _refuse_open_quote(path: Path, text: str, delimiter: str, rows: Sequence[Sequence[str]]) -> None:
+    """A quote that is never closed swallows the rows below it into one cell."""
+    lines = _lines(text)
+    for number, row in enumerate(rows, 1):
+        own = [next(lines)]
+        breaks = sum(len(re.findall(r"\r\n?|\n", cell)) for cell in row)
+        own += islice(lines, breaks)
+        try:
+            if breaks:
+                list(_reader(own, delimiter, strict=True))
+        except csv.Error:
+            cause = "a quote opens here and is not closed"
+            raise bad_row(path, number, cause=cause, fix="Close it or remove it") from None

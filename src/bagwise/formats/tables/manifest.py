@@ -1,0 +1,147 @@
+"""Cargo manifests: one row per declared item, with a consignment, and a code, free text or both."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bagwise.core.words import word_key
+from bagwise.formats.claims import Claims
+from bagwise.formats.names import ImageNames
+from bagwise.formats.tables.cells import stripped
+from bagwise.formats.tables.layout import Layout
+from bagwise.formats.vocabulary import add_codes
+from bagwise.words.codes import canonical_codes
+
+_CONTAINER = re.compile(r"(?<![a-z])([a-z]{3}[ujz])[ _-]?(\d{3}) ?(\d{3})[ _/-]?(\d)(?!\d)")  # ISO 6346
+_BETWEEN_CODES = re.compile(r"[;|/\n]|, |,(?=\d{4})")
+_LONGEST_ID = 6
+"""In words."""
+_NOTES_PER_CODE = 3
+
+
+class Item(NamedTuple):
+    """One row of a manifest."""
+
+    consignment: str
+    codes: list[str]
+    goods: str
+
+    @property
+    def words(self) -> list[str]:
+        return self.codes or stripped([self.goods])
+
+
+class Manifest(NamedTuple):
+    items: list[Item]
+    """One for every row of the sheet's body."""
+    views: dict[str, list[str]]
+    """The scans of each consignment."""
+    not_codes: list[str]
+
+
+def parse_manifest(layout: Layout, names: ImageNames) -> Manifest:
+    sheet = layout.sheet
+    cells = sheet.column(layout.tags[0] if layout.tags else None)
+    pieces = {cell: stripped(_BETWEEN_CODES.split(cell)) for cell in set(cells)}
+    valid = canonical_codes({piece for found in pieces.values() for piece in found})
+    ids = sheet.column(layout.image if layout.consignment is None else layout.consignment)
+    scans = sheet.column(layout.image)
+    spellings: dict[str, str] = {}
+    items, not_codes, current = [], [], ""
+    for at, (own, scan, cell, goods) in enumerate(
+        zip(ids, scans, cells, sheet.column(layout.goods), strict=True)
+    ):
+        codes = [piece for piece in pieces[cell] if piece in valid]
+        if own or scan:
+            current = spellings.setdefault(_id_key(own or scan), own or scan)
+        # Spreadsheets name a container once, above its items. A total has no code, and declares nothing.
+        is_item = own or scan or codes or (goods and not re.match(r"(sub|grand )?total\b", goods.lower()))
+        items.append(Item(current if is_item else "", codes, goods))
+        if len(codes) < len(pieces[cell]):
+            not_codes.append(f"{cell} (row {sheet.first_row + at})")
+    named = [
+        (item.consignment, scan)
+        for item, cell in zip(items, scans, strict=True)
+        for scan in _scans(cell, names)
+    ]
+    return Manifest(items, _views(named, spellings, layout, names), not_codes)
+
+
+def read_manifest(layout: Layout, claims: Claims) -> str:
+    sheet = layout.sheet
+    items, views, not_codes = parse_manifest(layout, claims.names)
+    vocabulary = claims.vocabulary
+    unknown = add_codes(vocabulary, {code for item in items for code in item.codes})
+    notes: dict[str, dict[str, str]] = {}
+    for item in items:
+        for image in views.get(item.consignment, ()):
+            claims.consignments[image] = item.consignment
+            if item.words:
+                claims.add(image, tuple(item.words))
+        if item.goods and len(item.codes) == 1:
+            notes.setdefault(vocabulary.canonical(item.codes[0]), {}).setdefault(
+                word_key(item.goods), item.goods
+            )
+    vocabulary.notes.update(
+        {code: "; ".join([*texts.values()][:_NOTES_PER_CODE]) for code, texts in notes.items()}
+    )
+
+    unscanned = [
+        name for name in dict.fromkeys(item.consignment for item in items) if name and name not in views
+    ]
+    claims.matched += len(views)
+    claims.unmatched += unscanned[:3]
+    claims.warn(sheet.path, "manifests with no scan", unscanned)
+    claims.warn(sheet.path, "entries that are not Harmonised System codes", not_codes)
+    claims.warn(sheet.path, "codes that the vocabulary lacks, which borrow from their parents", unknown)
+    roles = {
+        "consignments": layout.consignment,
+        "scans": layout.image,
+        "codes": next(iter(layout.tags), None),
+    }
+    columns = (
+        f"{role} in {sheet.names[at]!r}"
+        for role, at in (roles | {"goods": layout.goods}).items()
+        if at is not None
+    )
+    return f"a cargo manifest ({sheet.kind}; {', '.join(columns)}; {len(views):,} consignments scanned)"
+
+
+def _scans(cell: str, names: ImageNames) -> list[str]:
+    return [cell] if cell and cell in names else stripped(re.split("[;|,\n]", cell))
+
+
+def _views(
+    named: list[tuple[str, str]], ids: dict[str, str], layout: Layout, names: ImageNames
+) -> dict[str, list[str]]:
+    """A scan belongs to each consignment whose row names it, else to the one whose id is in its path."""
+    found = names.match((scan for _, scan in named), layout.sheet.path).images
+    ids = ids | {_id_key(scan): consignment for consignment, scan in named if scan not in found}
+    pairs = dict.fromkeys((consignment, found[scan]) for consignment, scan in named if scan in found)
+    taken = set(found.values())
+    for image in names.images:
+        if image not in taken and (key := next((key for key in _ids_in(image) if key in ids), None)):
+            pairs[ids[key], image] = None
+    views: dict[str, list[str]] = {}
+    for consignment, image in pairs:
+        views.setdefault(consignment, []).append(image)
+    return views
+
+
+def _id_key(text: str) -> str:
+    """The words of an id. "MSCU 123456-7" is one word, and a number has no leading zeros."""
+    words = re.findall(r"[^\W_]+", _CONTAINER.sub(r"\1\2\3\4", word_key(text)))
+    return " ".join(word.lstrip("0") or "0" if word.isdigit() else word for word in words)
+
+
+def _ids_in(image: str) -> Iterator[str]:
+    """The ids that an image's path may hold, the likeliest first: `ID/top`, `ID_top`, `0915_ID_top`."""
+    parts = [_id_key(part).split() for part in reversed(image.rpartition(".")[0].split("/"))]
+    # In `12/1.png` a folder that is an id outranks the number of the view.
+    yield from (" ".join(words) for words in [*parts[1:2], parts[0], *parts[2:]])
+    for length in range(_LONGEST_ID, 0, -1):
+        for words in parts:
+            for start in range(len(words) - length + 1):
+                key = " ".join(words[start : start + length])
+                if start == 0 or not key.replace(" ", "").isdigit() or len(key) > 5:
+                    yield key

@@ -1,0 +1,59 @@
+"""The corrections to a cargo manifest. An answer about one view counts for its whole consignment."""
+
+from collections import defaultdict
+from typing import Any
+
+from bagwise.formats.export import Export
+from bagwise.formats.tables.layout import Layout
+from bagwise.formats.tables.manifest import Item, parse_manifest
+from bagwise.formats.tables.sheet import Edits
+from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
+from bagwise.words.codes import canonical_codes
+
+
+def edit_manifest(layout: Layout, export: Export) -> Edits:
+    items, views, _ = parse_manifest(layout, export.names)
+    sheet = layout.sheet
+    rows = defaultdict(list)
+    for row, item in enumerate(items):
+        rows[item.consignment].append(row)
+    ids = {
+        column: sheet.column(column) for column in (layout.consignment, layout.image) if column is not None
+    }
+    edits = Edits(columns=dict.fromkeys(PREDICTION_COLUMNS if export.predictions is not None else (), ""))
+    for consignment, scans in views.items():
+        own = rows[consignment]
+        if not (scans := [scan for scan in scans if scan not in export.excluded]):
+            edits.dropped.update(own)
+            continue
+        label = {column: cells[own[0]] for column, cells in ids.items()}
+        for row in own:
+            fates = [_fate(export, scans, word) for word in items[row].words]
+            if any(fates) and fates != items[row].words:
+                edits.cells[row] = _cells(layout, export, list(filter(None, fates)), items[row])
+            elif fates and not any(fates):
+                edits.dropped.add(row)
+        kept = [row for row in own if row not in edits.dropped]
+        if kept and kept[0] != own[0] and not any(cells[kept[0]] for cells in ids.values()):
+            edits.cells[kept[0]] = (
+                edits.cells.get(kept[0], {}) | label
+            )  # The dropped row named the container.
+        added = dict.fromkeys(word for scan in scans for word in export.added(scan))
+        edits.added += [label | _cells(layout, export, [word], None) for word in added]
+        if kept and edits.columns:
+            predicted = enumerate(prediction_cells(export, *scans), len(sheet.names))
+            edits.cells[kept[0]] = edits.cells.get(kept[0], {}) | dict(predicted)
+    return edits
+
+
+def _fate(export: Export, scans: list[str], word: str) -> str:
+    return next((fate for scan in scans if (fate := export.fate(scan, word)) != word), word)
+
+
+def _cells(layout: Layout, export: Export, words: list[str], old: Item | None) -> dict[int, Any]:
+    """The code and description of a row. The old description goes with the last of the old codes."""
+    are_codes = bool(layout.tags) and (layout.goods is None or len(canonical_codes(words)) == len(words))
+    cells = {column: "; ".join(words) if are_codes else "" for column in layout.tags}
+    if layout.goods is not None and not (old and set(old.codes) & set(words)):
+        cells[layout.goods] = "; ".join(map(export.tagging.vocabulary.meaning, words) if are_codes else words)
+    return cells

@@ -1,0 +1,62 @@
+"""Harmonised System codes, as manifests and spreadsheets spell them.
+
+Two digits are a chapter, four a heading and six a subheading. Further digits are national and are dropped.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+LEVELS = {2: "chapter", 4: "heading", 6: "subheading"}
+"""The name of a level, by its number of digits."""
+
+_SPELLING = re.compile(
+    r"'?(?:(?:hs|hts|cn)(?:[ -]?code)?[ :.#-]*)?([0-9]+(?:[ .,-][0-9]+)*)\.?", re.IGNORECASE
+)
+_LONGEST = 14
+
+
+def canonical_codes(spellings: Iterable[str], known: Collection[str] = ()) -> dict[str, str]:
+    """The code of 2, 4 or 6 digits for each spelling that is one.
+
+    Nine digits are a Japanese code, or ten that lost their zero. The table `known` decides, and where it
+    cannot, whether the other spellings more often have nine digits or ten.
+    """
+    readings = {spelling: _readings(spelling) for spelling in spellings}
+    lengths = Counter(len(found[0]) for found in readings.values() if found and found[0][0] != "0")
+    certain_tens = lengths[10] + sum(len(found) == 1 and found[0][0] == "0" for found in readings.values())
+    usual = 10 if certain_tens and lengths[10] * 2 >= lengths[9] else 9
+
+    def fit(digits: str) -> tuple[int, bool]:
+        return max((len(code) for code in ancestry(digits[:6]) if code in known), default=0), len(
+            digits
+        ) == usual
+
+    return {spelling: max(found, key=fit)[:6] for spelling, found in readings.items() if found}
+
+
+def ancestry(code: str) -> list[str]:
+    """The code, its heading and its chapter: each is the last one less two digits."""
+    return [code[:length] for length in range(len(code), 0, -2)]
+
+
+def _readings(spelling: str) -> list[str]:
+    """The strings of digits that a spelling may stand for, the likeliest first."""
+    found = _SPELLING.fullmatch(" ".join(spelling.split()))
+    if not found or len(spelling) > 3 * _LONGEST:
+        return []
+    first, *rest = re.split("[ .,-]", found[1])
+    padded = first.zfill(len(first) + len(first) % 2)  # A spreadsheet drops the zero of chapters 01 to 09.
+    if rest == ["0"]:  # A whole number kept as a decimal, or a subheading that ends in 00.
+        readings = [*_readings(first), *([f"{padded}00"] if len(padded) == 4 else [])]
+    elif len(rest) == 1 and len(rest[0]) == 1 and len(padded) <= 4:  # 8471.30, read as a decimal.
+        readings = [f"{padded}{rest[0]}0"]
+    elif len(first) == 9 and not rest:
+        readings = [first, padded]
+    else:
+        readings = [padded + "".join(rest)]
+    return [digits for digits in readings if _is_code(digits)]
+
+
+def _is_code(digits: str) -> bool:
+    return (len(digits) in LEVELS or 6 < len(digits) <= _LONGEST) and digits[:2] not in ("00", "77")
