@@ -77,6 +77,8 @@ class Tagging:
     files: tuple[Path, ...] = ()
     """Every file that was read, so that nothing is written over one."""
     format: str = ""
+    options: dict[str, str | None] = field(default_factory=dict)
+    """The options that it was read with, so that an export can read it again in the same way."""
     summary: str = ""
     """One line on how the source was read."""
     warnings: tuple[str, ...] = ()

@@ -1,8 +1,10 @@
 """The answers file: one line of JSON per answer, sorted, which suits version control."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,9 +20,21 @@ _FIRST = ("image", "word", "about", "yes")
 """Lines start with these fields, so that sorting brings an image's answers together."""
 
 
+@dataclass
+class _Order:
+    order: int = 0
+    """An answer's number among the merges or within its concept, the two series whose order matters."""
+
+
 def write_answers(path: PathLike[str] | str, answers: Iterable[Answer]) -> None:
-    """Write the answers that stand, one per question. The order in which they were given is not kept."""
-    lines = [json.dumps({MARK: VERSION}), *sorted(map(_line, answers)), ""]
+    """Write the answers that stand, one per question, oldest first."""
+    counts = Counter[tuple[str, str]]()
+    lines = []
+    for answer in answers:
+        series = (answer.about, answer.word if answer.about == "concept" else "")
+        counts[series] += answer.about in ("merge", "concept")
+        lines.append(_line(answer, counts[series]))
+    lines = [json.dumps({MARK: VERSION}), *sorted(lines), ""]
     with write_atomically(path) as draft:
         draft.write_text("\n".join(lines), "utf-8", "backslashreplace", newline="\n")
 
@@ -45,15 +59,14 @@ def read_answers(path: PathLike[str] | str) -> list[Answer]:
         if line.lstrip("{ \t").startswith(f'"{MARK}"'):  # Again further down, where two files were joined.
             _check_version(parse_json(line, dict[str, Any], f"{path}, row {row}")[MARK], path)
         else:
-            answers.append(
-                _checked(parse_json(line, Answer, f"{path}, row {row}", "as an answer"), path, row)
-            )
-    return answers
+            answer = _checked(parse_json(line, Answer, f"{path}, row {row}", "as an answer"), path, row)
+            answers.append((parse_json(line, _Order, f"{path}, row {row}").order, answer))
+    return [answer for _, answer in sorted(answers, key=itemgetter(0))]
 
 
-def _line(answer: Answer) -> str:
+def _line(answer: Answer, order: int) -> str:
     fields = asdict(answer)
-    ordered = {name: fields[name] for name in _FIRST} | fields
+    ordered = {name: fields[name] for name in _FIRST} | fields | {"order": order}
     return json.dumps(
         {name: value for name, value in ordered.items() if value or name == "yes"}, ensure_ascii=False
     )

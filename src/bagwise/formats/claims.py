@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -123,6 +123,7 @@ class Claims:
             source=source.path,
             files=(*source.files, *vocabulary),
             format=source.format,
+            options=asdict(self.options),
             summary=f"Read {source.path} as {how}: {counts}.",
             warnings=tuple(self.warnings),
         )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import get_args
+from typing import Literal, get_args
 
 from bagwise.core.errors import bad_file, bad_row
 from bagwise.core.findings import Finding, Kind
@@ -15,6 +15,9 @@ from bagwise.formats.atomic import write_atomically
 from bagwise.formats.claims import number
 from bagwise.formats.tables.cells import NO, YES, guarded
 from bagwise.formats.tables.sheet import Sheet, read_sheets
+
+Verdict = bool | Literal["replace"]
+"""Whether a finding is right. "replace" says that it is, and that its suggestion takes the tag's place."""
 
 _RIGHT = YES - {"x"} | {"right", "correct", "confirmed", "t", "si", "sí"}  # An x may be a tick or a cross.
 _WRONG = NO | {"incorrect", "rejected", "f"}
@@ -45,20 +48,20 @@ def findings_suffix(path: PathLike[str] | str) -> str:
     return suffix
 
 
-def read_verdicts(path: PathLike[str] | str) -> Iterator[tuple[int, Finding, bool]]:
-    """Yield (row number, finding, whether it is right) for each row with a verdict.
+def read_verdicts(path: PathLike[str] | str) -> Iterator[tuple[int, Finding, Verdict]]:
+    """Yield (row number, finding, verdict) for each row with a verdict.
 
     The whole file is checked first, so that a mistake far down does not leave it half applied.
     """
     sheet = _verdict_sheet(Path(path))
     columns = [sheet.find([name]) for name in Finding._fields]
-    verdicts = []
+    verdicts: list[tuple[int, Finding, Verdict]] = []
     for at, cell in enumerate(sheet.column(sheet.find(["verdict"]))):
         verdict, row = cell.lower().rstrip(".!"), sheet.first_row + at
         if verdict in _OPEN or verdict == "verdict":
             continue
-        if verdict not in _RIGHT and verdict not in _WRONG:
-            fix = "Write yes if the finding is right and no if it is not, or leave the cell empty"
+        if verdict not in _RIGHT and verdict not in _WRONG and verdict != "replace":
+            fix = "Write yes if the finding is right, no if not, replace to take its suggestion, or nothing"
             raise bad_row(path, row, cause=f"the verdict {cell[:40]!r} is neither yes nor no", fix=fix)
         kind, image, tag, probability, flagged, suggestion, reason = (
             sheet.cell(at, column) for column in columns
@@ -70,6 +73,9 @@ def read_verdicts(path: PathLike[str] | str) -> Iterator[tuple[int, Finding, boo
         ):
             cause = "its finding, image or tag is missing or was changed"
             raise bad_row(path, row, cause=cause, fix="Restore the row as bagwise check wrote it")
+        if verdict == "replace" and not (kind.lower() == "wrong" and suggestion):
+            cause = "the verdict is replace, but it is not a `wrong` finding with a suggestion"
+            raise bad_row(path, row, cause=cause, fix="Fill in the suggestion, or write yes or no")
         values = (
             kind.lower(),
             image,
@@ -79,7 +85,9 @@ def read_verdicts(path: PathLike[str] | str) -> Iterator[tuple[int, Finding, boo
             suggestion,
             reason,
         )
-        verdicts.append((row, Finding._make(values), verdict in _RIGHT))
+        verdicts.append(
+            (row, Finding._make(values), "replace" if verdict == "replace" else verdict in _RIGHT)
+        )
     return iter(verdicts)
 
 

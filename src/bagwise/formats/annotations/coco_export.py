@@ -18,7 +18,7 @@ from bagwise.formats.export_folder import write_copies
 from bagwise.formats.parsing import parse_json, read_text
 from bagwise.formats.splits import split_of_file
 
-_LISTS = {"images": Picture, "annotations": Annotation, "categories": Category}
+_LISTS = {"images": list[Picture], "annotations": list[Annotation], "categories": list[Category]}
 
 
 def write(export: Export, out: Path) -> None:
@@ -55,7 +55,7 @@ class _File:
         self.document: dict[str, Any] = parse_json(text, dict[str, Raw], path, "COCO")
         self.raw = {key: parse_json(self.document.get(key, "[]"), list[Raw], path) for key in _LISTS}
         self.parsed = {
-            key: parse_json(self.document.get(key, "[]"), list[kind], path) for key, kind in _LISTS.items()
+            key: parse_json(self.document.get(key, "[]"), kind, path) for key, kind in _LISTS.items()
         }
         found = export.names.match((picture.name for picture in self.parsed["images"]), path).images
         self.images = {str(picture.id): found.get(picture.name) for picture in self.parsed["images"]}

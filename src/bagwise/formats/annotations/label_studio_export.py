@@ -62,7 +62,7 @@ def _images(tasks: list[Task], path: Path, export: Export) -> list[str | None]:
 
 def _new_task(export: Export, image: str, controls: dict[str, Any], *, in_copy: bool) -> Task:
     task = {"data": {"image": f"/data/local-files/?d={quote(image, errors='replace')}"}}
-    annotated = task | {"annotations": [{"result": []}] if image in export.tag_sets else []}
+    annotated: Task = task | {"annotations": [{"result": []}] if image in export.tag_sets else []}
     return _corrected(annotated, export, image, controls, in_copy=in_copy)
 
 

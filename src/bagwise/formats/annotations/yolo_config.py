@@ -59,7 +59,7 @@ def write_config(path: Path, config: Config) -> None:
     text = yaml.safe_dump(places | {"nc": len(names), "names": names}, allow_unicode=True, sort_keys=False)
     if config.others:
         others = yaml.MappingNode("tag:yaml.org,2002:map", config.others, flow_style=False)
-        text += yaml.serialize(others, yaml.SafeDumper, allow_unicode=True)
+        text += yaml.serialize(others, Dumper=yaml.SafeDumper, allow_unicode=True)
     path.write_text(text, "utf-8")
 
 

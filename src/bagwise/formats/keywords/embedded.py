@@ -1,6 +1,7 @@
 """Keywords inside an image file: XMP, IPTC, and the field that Windows writes."""
 
 from pathlib import Path
+from typing import Any
 
 from PIL import ExifTags, Image, IptcImagePlugin
 
@@ -32,7 +33,7 @@ def _packet(image: Image.Image, path: Path) -> str:
     return (data if isinstance(data, str) else decode(bytes(data)).text).strip("\0 \n")
 
 
-def _iptc(image: Image.Image, encoding: str | None) -> list[str]:
+def _iptc(image: Any, encoding: str | None) -> list[str]:
     found = (IptcImagePlugin.getiptcinfo(image) or {}).get(_IPTC_KEYWORDS) or []
     values = found if isinstance(found, list) else [found]
     return stripped(decode(value, encoding).text.strip("\0") for value in values if value)

@@ -26,7 +26,9 @@ def find(listing: Listing) -> list[Source]:
         if _NEVER.search(name) or (name.lower().endswith(".json") and not _LIKELY_NAME.search(path.name)):
             continue
         try:
-            found[read_layout(path, listing.names, listing.options, head=True).sure].append(name)
+            layout = read_layout(path, listing.names, listing.options, head=True)
+            if not any(key.startswith("predictedprob") for key in layout.sheet.keys):  # Else it is an export.
+                found[layout.sure].append(name)
         except NotTagsError:
             continue
         except BagwiseError as error:

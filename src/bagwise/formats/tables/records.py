@@ -38,7 +38,7 @@ def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) ->
     table = _parquet(sheet.path).read() if kind == ".parquet" else None
     records = list(_records(sheet.path, encoding, head=False)) if table is None else table.to_pylist()
     kept = []
-    for row, record in enumerate([*records, *({} for _ in edits.added)]):
+    for row, record in enumerate([*records, *(Record() for _ in edits.added)]):
         changes = edits.cells.get(row, {}) if row < len(records) else edits.added[row - len(records)]
         for column, value in (edits.new_cells(sheet) | changes if record or changes else {}).items():
             _put(record, names[column], value, like=records)

@@ -1,0 +1,154 @@
+"""Writing the tags with the answers applied, or the answers themselves."""
+
+import logging
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from bagwise.core.errors import InputError, bad_file
+from bagwise.core.tags import Prediction
+from bagwise.formats.answers import write_answers
+from bagwise.formats.export import Export
+from bagwise.formats.guard import refuse_overwrite
+from bagwise.formats.names import ImageNames
+from bagwise.formats.options import ReadOptions
+from bagwise.formats.write import write_tags
+from bagwise.project.corrections import Corrections, followed
+from bagwise.project.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+_EXPORT_SUFFIXES = ("", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".txt")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported:
+    """What an export wrote. Printing it gives a sentence or two."""
+
+    path: Path
+    answers: int | None = None
+    """Only for the format `answers`."""
+    added: int = 0
+    removed: int = 0
+    replaced: int = 0
+    excluded: int = 0
+    predictions: int | None = None
+    to_annotate: Path | None = None
+    """The list of tags that were left out because the format needs a box."""
+
+    @property
+    def changed(self) -> int:
+        return self.added + self.removed + self.replaced
+
+    def __str__(self) -> str:
+        if self.answers is not None:
+            return f"Wrote {_counted(self.answers, 'answer')} to {self.path}."
+        parts = [f"{_counted(self.changed, 'tag')} changed"]
+        if self.changed:
+            parts[0] += f" ({self.added:,} added, {self.removed:,} removed, {self.replaced:,} replaced)"
+        if self.excluded:
+            parts.append(f"{_counted(self.excluded, 'image')} excluded")
+        if self.predictions is not None:
+            parts.append(_counted(self.predictions, "prediction"))
+        text = f"Wrote {self.path}: {', '.join(parts)}."
+        return (
+            f"{text}\nTags that need a box are not in it, but in {self.to_annotate}."
+            if self.to_annotate
+            else text
+        )
+
+
+def export(workspace: Workspace, out: Path, *, format: str = "csv", predictions: bool = False) -> Exported:
+    if (
+        out.resolve().is_relative_to(workspace.home.resolve())
+        and out.suffix.lower() not in _EXPORT_SUFFIXES
+        and out.exists()
+    ):
+        raise bad_file(out, cause="the project keeps its own state there", fix="Write to another place")
+    if format == "answers":
+        if predictions:
+            raise InputError("An answers file holds no predictions. Choose another --format.")
+        refuse_overwrite([out], workspace.tagging)
+        answers = workspace.records.answers()
+        write_answers(out, answers)
+        return Exported(path=out, answers=len(answers))
+
+    tagging, corrections = workspace.tagging, workspace.corrections()
+    if corrections.conflicts:
+        image, word = next(iter(corrections.conflicts))
+        message = (
+            "Tags that were edited in the source after their answer stay as edited (%d), such as %r on %s."
+        )
+        log.warning(message, len(corrections.conflicts), word, image)
+    content = Export(
+        names=ImageNames(workspace.folder, workspace.names),
+        options=ReadOptions(**tagging.options),
+        tagging=tagging,
+        tag_sets=corrections.tag_sets,
+        replaced=_replacements(workspace, corrections),
+        excluded=corrections.excluded,
+        predictions=_predictions(workspace, corrections) if predictions else None,
+    )
+    to_annotate = write_tags(content, format, out)
+    _keep_source(workspace, out)
+    changed = list(filter(content.changed, content.images))
+    fates = [
+        (word, content.fate(image, word)) for image in changed for word in tagging.tag_sets.get(image, ())
+    ]
+    return Exported(
+        path=out,
+        added=sum(len(content.added(image)) for image in changed),
+        removed=sum(not fate for _, fate in fates),
+        replaced=sum(fate not in ("", word) for word, fate in fates),
+        excluded=len(corrections.excluded),
+        predictions=None if content.predictions is None else sum(map(len, content.predictions.values())),
+        to_annotate=to_annotate,
+    )
+
+
+def _replacements(workspace: Workspace, corrections: Corrections) -> dict[tuple[str, str], str]:
+    """The word that takes each tag's place, through a merge of spellings or an accepted suggestion."""
+    canonical, merged = workspace.tagging.vocabulary.canonical, corrections.merged
+    answers = [own for own in workspace.records.answers() if own.about == "tag" and own.text and not own.yes]
+    if not answers and not merged:
+        return {}
+
+    def final(word: str) -> str:
+        return merged.get(canonical(word), word)
+
+    pictures = workspace.pictures if answers else {}
+    accepted = {
+        (image, canonical(final(own.word))): own.text for own, image, _ in followed(answers, pictures)
+    }
+    return {
+        (image, canonical(word)): new
+        for image, words in workspace.tagging.tag_sets.items()
+        for word in words
+        if (new := final(accepted.get((image, canonical(final(word))), word))) != word
+    }
+
+
+def _predictions(workspace: Workspace, corrections: Corrections) -> dict[str, list[Prediction]]:
+    from bagwise.project.teach import predictions
+
+    by_image = defaultdict(list)
+    for prediction in predictions(workspace):
+        if prediction.image not in corrections.excluded:
+            by_image[prediction.image].append(prediction._replace(probability=float(prediction.probability)))
+    if not by_image:
+        log.warning("No taught concept is predicted for any image. Teach one with `bagwise open`.")
+    return dict(by_image)
+
+
+def _keep_source(workspace: Workspace, out: Path) -> None:
+    """An export inside the folder is a second possible source, so the project remembers the first."""
+    tagging, last = workspace.tagging, workspace.records.setting("source", {})
+    if tagging.source and out.is_file() and out.resolve().is_relative_to(workspace.folder.resolve()):
+        if tagging.source.is_file():
+            workspace.records.remember("source", {"tags": workspace.memorable(tagging.source)} | last)
+        else:
+            workspace.records.remember("source", {"tags_format": tagging.format} | last)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
