@@ -74,7 +74,8 @@ def test_tags_alone_are_refused(folder):
 
 
 @pytest.mark.parametrize(
-    ("mask", "message"), [(COW * 2, "class 2 has no name"), (np.dstack([COW] * 3), "colours")]
+    ("mask", "message"),
+    [(COW * 2, "class 2 has no name"), (np.dstack([COW] * 3), "colours"), (COW.T, "turned")],
 )
 def test_a_bad_mask_is_explained(folder, mask, message):
     with_mask(folder, mask)

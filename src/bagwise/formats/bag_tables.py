@@ -19,9 +19,8 @@ from bagwise.core.words import word_key
 from bagwise.formats.atomic import write_atomically
 from bagwise.formats.claims import number
 from bagwise.formats.parsing import reading
-from bagwise.formats.tables.cells import guarded, join_tags, split_tags
+from bagwise.formats.tables.cells import NO, YES, guarded, join_tags, split_tags
 from bagwise.formats.tables.headers import header_key
-from bagwise.formats.tables.layout import NO, YES
 from bagwise.formats.tables.sheet import HEADER_ROWS, Sheet, read_sheets
 
 NOT_FEATURES = ("bag", "label", "instancelabel", "instanceclass")

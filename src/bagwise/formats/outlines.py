@@ -30,6 +30,8 @@ class MaskOutline:
 
     def masks(self, height: int, width: int) -> dict[str, Bools]:
         with open_image(self.mask) as mask:
+            if (mask.width - mask.height) * (width - height) < 0:
+                raise bad_file(self.mask, cause="it is turned against its image", fix="Save it upright")
             values = np.asarray(mask.resize((width, height), Image.Resampling.NEAREST), int)
         if values.ndim != 2:
             raise bad_file(

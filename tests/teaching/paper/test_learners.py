@@ -65,6 +65,12 @@ def test_a_bag_shares_its_weight_with_its_labelled_regions(bags, y):
     assert_allclose(learner.decision(np.arange(80)), model.predict_proba(bags)[:, 1] - 0.5)
 
 
-def test_one_kind_of_answer_is_refused(bags):
+def test_minus_one_is_a_no(bags):
+    assert SetKernelLearner(bags).told([0, 1], [1, -1]).labels.tolist() == [True, False]
+
+
+def test_answers_that_cannot_be_learned_are_refused(bags):
+    with pytest.raises(InputError, match="one label for each sample"):
+        SetKernelLearner(bags).told([0, 1, 2], [True, False])
     with pytest.raises(InputError, match="one yes and one no"):
         SetKernelLearner(bags).told([0, 1], [True, True])

@@ -38,7 +38,9 @@ class Learner(ABC):
         """A copy that is trained on these answers as well. This learner stays as it was."""
         learner = copy(self)
         learner.labelled = np.concatenate([self.labelled, np.asarray(samples, np.intp)])
-        learner.labels = np.concatenate([self.labels, np.asarray(labels, bool)])
+        learner.labels = np.concatenate([self.labels, np.asarray(labels) > 0])
+        if len(learner.labels) != len(learner.labelled):
+            raise InputError("The samples and the labels differ in number. Give one label for each sample.")
         if learner.labels.all() or not learner.labels.any():
             raise InputError("A learner needs at least one yes and one no. Give it both at the start.")
         learner.train()
