@@ -1,0 +1,145 @@
+"""A taught concept as one file: a NumPy archive of plain arrays and a JSON header, with no pickle.
+
+It holds the vectors of the answered images, not only a fitted model, so that teaching can go on elsewhere.
+"""
+
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import msgspec
+import numpy as np
+
+from bagwise.core.arrays import Floats
+from bagwise.core.errors import bad_file
+from bagwise.formats.atomic import write_atomically
+from bagwise.teaching.lessons import Lesson
+from bagwise.teaching.model import Priors
+from bagwise.teaching.prior import Prior
+
+VERSION = 1
+MAX_BYTES = 4 << 30
+
+
+class Representation(msgspec.Struct, frozen=True):
+    """Which vectors a concept was taught on. On any others it would mean nothing."""
+
+    encoders: str
+    image_width: int
+    region_width: int
+
+    def __str__(self) -> str:
+        return f"{self.encoders}; {self.image_width} numbers an image and {self.region_width} a region"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SavedConcept:
+    description: str
+    representation: Representation
+    lessons: list[Lesson]
+    priors: Priors | None = None
+    """Those of the collection that it was taught on, so that scores mean the same on any other."""
+
+
+class _Entry(msgspec.Struct):
+    picture: str
+    yes: bool | None
+    parts_yes: list[bool]
+    from_tags: bool
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+class _Header(_Versioned):
+    description: str
+    representation: Representation
+    lessons: list[_Entry]
+    spreads: tuple[float, float] | None
+
+
+def write_concept(path: Path, concept: SavedConcept) -> None:
+    entries, arrays = [], dict[str, Any]()
+    for number, lesson in enumerate(concept.lessons):
+        entries.append(_Entry(lesson.picture, lesson.yes, lesson.parts_yes.tolist(), lesson.from_tags))
+        for name in ("vector", "bag", "parts"):
+            arrays[f"{name}_{number}"] = getattr(lesson, name).astype(np.float16)
+    spreads = None
+    if priors := concept.priors:
+        spreads = priors.images.spread, priors.regions.spread
+        arrays |= {name: np.stack([each.centre, each.direction]) for name, each in priors._asdict().items()}
+    header = _Header(VERSION, concept.description, concept.representation, entries, spreads)
+    with write_atomically(path) as draft, draft.open("wb") as file:
+        np.savez(file, header=np.frombuffer(msgspec.json.encode(header), np.uint8), **arrays)
+
+
+def read_concept(path: Path, expected: Representation) -> SavedConcept:
+    """Raises `InputError` unless the file is whole and was taught on the `expected` vectors."""
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+            if sum(member.file_size for member in ZipFile(file).infolist()) > MAX_BYTES:
+                raise ValueError(f"it unpacks to over {MAX_BYTES >> 30} GB")
+            text = arrays["header"].tobytes()
+            if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+                cause = f"it has format {version}, and this bagwise reads up to {VERSION}"
+                raise bad_file(path, cause=cause, fix="Upgrade bagwise")
+            header = msgspec.json.decode(text, type=_Header)
+            if header.representation != expected:
+                cause = f"it was taught on other vectors ({header.representation}) than these ({expected})"
+                raise bad_file(path, cause=cause, fix="Index both folders in the same way, or teach it again")
+            return _unpacked(header, arrays)
+    except OSError as error:
+        raise bad_file(
+            path, cause=f"it cannot be read ({error.strerror or error})", fix="Check the path"
+        ) from error
+    except (
+        ValueError,
+        KeyError,
+        EOFError,
+        MemoryError,
+        BadZipFile,
+        zlib.error,
+        msgspec.MsgspecError,
+    ) as error:
+        cause = f"it is damaged, or no concept file ({error})"
+        raise bad_file(path, cause=cause, fix="Give a file that `Concept.save` wrote") from error
+
+
+def _unpacked(header: _Header, arrays: Any) -> SavedConcept:
+    widths = header.representation.image_width, header.representation.region_width
+
+    def array(name: str, *shape: int | None) -> Floats:
+        values = arrays[name].astype(np.float32)
+        fits = len(shape) == values.ndim and all(
+            a in (None, b) for a, b in zip(shape, values.shape, strict=True)
+        )
+        if not fits or not values.shape[-1] or not np.isfinite(values).all():
+            raise ValueError(f"{name} has the wrong shape or values")
+        return values
+
+    lessons = [
+        Lesson(
+            picture=entry.picture,
+            vector=array(f"vector_{number}", widths[0]),
+            bag=(bag := array(f"bag_{number}", None, widths[1])),
+            yes=entry.yes,
+            parts=array(f"parts_{number}", len(entry.parts_yes), len(bag)),
+            parts_yes=np.array(entry.parts_yes, bool),
+            from_tags=entry.from_tags,
+        )
+        for number, entry in enumerate(header.lessons)
+    ]
+    priors = None
+    if header.spreads:
+        if min(header.spreads) <= 0:
+            raise ValueError("a spread is not positive")
+        pairs = [array(name, 2, width) for name, width in zip(Priors._fields, widths, strict=True)]
+        priors = Priors(
+            *(Prior(centre=c, spread=s, direction=d) for (c, d), s in zip(pairs, header.spreads, strict=True))
+        )
+    return SavedConcept(
+        description=header.description, representation=header.representation, lessons=lessons, priors=priors
+    )
