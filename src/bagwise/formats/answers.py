@@ -12,7 +12,7 @@ from typing import Any
 from bagwise.core.answers import Answer, unpack_mask
 from bagwise.core.errors import InputError, bad_file, bad_row
 from bagwise.formats.atomic import write_atomically
-from bagwise.formats.parsing import parse_json, read_text
+from bagwise.formats.parsing import lines_of, parse_json, read_text
 
 MARK = "bagwise_answers"
 VERSION = 1
@@ -47,7 +47,7 @@ def is_answers_file(path: PathLike[str] | str) -> bool:
 
 
 def read_answers(path: PathLike[str] | str) -> list[Answer]:
-    lines = [(row, line) for row, line in enumerate(read_text(Path(path)).split("\n"), 1) if line.strip()]
+    lines = [(row, line) for row, line in enumerate(lines_of(read_text(Path(path))), 1) if line.strip()]
     if not lines or MARK not in lines[0][1]:
         raise bad_file(
             path, cause="it is not an answers file", fix="Make one with bagwise export --format answers"
@@ -57,7 +57,7 @@ def read_answers(path: PathLike[str] | str) -> list[Answer]:
         if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
             raise bad_row(path, row, cause="a merge conflict is still marked here", fix="Resolve it")
         if line.lstrip("{ \t").startswith(f'"{MARK}"'):  # Again further down, where two files were joined.
-            _check_version(parse_json(line, dict[str, Any], f"{path}, row {row}")[MARK], path)
+            _check_version(parse_json(line, dict[str, Any], f"{path}, row {row}").get(MARK), path)
         else:
             answer = _checked(parse_json(line, Answer, f"{path}, row {row}", "as an answer"), path, row)
             answers.append((parse_json(line, _Order, f"{path}, row {row}").order, answer))
@@ -73,7 +73,7 @@ def _line(answer: Answer, order: int) -> str:
 
 
 def _check_version(version: object, path: PathLike[str] | str) -> None:
-    if version != VERSION:
+    if str(version) != str(VERSION):
         cause = f"it has format version {version}, but this bagwise reads version {VERSION}"
         raise bad_file(path, cause=cause, fix="Upgrade bagwise")
 
@@ -85,6 +85,8 @@ def _checked(answer: Answer, path: PathLike[str] | str, row: int) -> Answer:
         raise bad_row(path, row, cause="the answer names no image", fix=fix)
     if (about_a_word or answer.about in ("tag", "concept")) and not answer.word.strip():
         raise bad_row(path, row, cause="the answer names no word", fix=fix)
+    if answer.about == "merge" and not answer.text.strip():
+        raise bad_row(path, row, cause="the merge names no word to merge into", fix=fix)
     try:
         if answer.mask:
             unpack_mask(answer.mask)

@@ -1,21 +1,21 @@
 """What every reader shares: the source that it is given, and the claims that it collects."""
 
-import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from bagwise.core.errors import InputError, bad_file
+from bagwise.core.errors import bad_file
 from bagwise.core.tags import Box, Tagging, TagSets, Vocabulary
 from bagwise.core.words import word_key
 from bagwise.formats.limits import MAX_TAG_LENGTH, MAX_TAGS_PER_IMAGE, refuse_over
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.splits import split_of_file, split_of_image
-from bagwise.images.decode import image_size
+from bagwise.formats.values import Size, size_or_zero, some
+from bagwise.formats.values import number as number
 
 
 class Source(NamedTuple):
@@ -71,7 +71,7 @@ class Claims:
         """Claim words for an image. With none, the claim is that it shows nothing."""
         held = self.words.get(image)
         if held is None:
-            self.words[image] = words  # Most images have one row, whose tuple many of them share.
+            self.words[image] = words  # Most images have one row, and need no list.
         elif isinstance(held, list):
             held += words
         else:
@@ -82,17 +82,12 @@ class Claims:
         if word and box:
             self.boxes.setdefault((image, word), []).append(box)
 
-    def size(
-        self, image: str, width: float | None = None, height: float | None = None
-    ) -> tuple[float, float]:
-        """The size that the source gives, else the image's own; (0, 0) if it cannot be read."""
+    def size(self, image: str, width: float | None = None, height: float | None = None) -> Size:
+        """The size that the source gives, else the image's own."""
         if width and height:
             return width, height
         if image not in self._sizes:
-            try:
-                self._sizes[image] = image_size(self.names.folder / image)
-            except InputError:  # Indexing names such an image.
-                self._sizes[image] = (0, 0)
+            self._sizes[image] = size_or_zero(self.names.folder / image)
         return self._sizes[image]
 
     def split_of(self, image: str) -> str:
@@ -103,15 +98,16 @@ class Claims:
             self.warnings.append(f"{source.name or source}: {what} ({len(items):,}): {some(items)}.")
 
     def tagging(self, source: Source, how: str) -> Tagging:
-        if self.unmatched and not self.matched and self.names.images:
-            cause = f"none of its names ({some(self.unmatched[:3])}) fits exactly one image in {self.names.folder}"
-            fix = f"The images have names such as {self.names.images[0]}. Check FOLDER, --tags and --image-column"
+        images = self.names.images
+        if self.unmatched and not self.matched and images:
+            cause = f"none of its names ({some(self.unmatched[:3])}) fits exactly one image"
+            fix = f"Those in {self.names.folder} have names such as {images[0]}. Check FOLDER and --tags"
             raise bad_file(source.path, cause=cause, fix=fix)
         tag_sets = self._tag_sets(source.path)
         sizes = [len(words) for words in tag_sets.values() if words]
         distinct = len({self.vocabulary.canonical(word) for word in self._keys})
-        counts = f"{sum(sizes):,} tags of {distinct:,} words on {len(sizes):,} of {len(self.names.images):,} images"
-        splits = {image: split for image in self.names.images if (split := self.split_of(image))}
+        counts = f"{sum(sizes):,} tags of {distinct:,} words on {len(sizes):,} of {len(images):,} images"
+        splits = {image: split for image in images if (split := self.split_of(image))}
         vocabulary = (Path(self.options.vocabulary),) if self.options.vocabulary else ()
         return Tagging(
             tag_sets=tag_sets,
@@ -141,17 +137,16 @@ class Claims:
                 first = {self._keys[word]: word for word in reversed(words)}
                 words = [word for word in dict.fromkeys(words) if first[self._keys[word]] == word]
             tag_sets[image] = tuple(words)
-        refuse_over(
-            path, max(map(len, tag_sets.values()), default=0), MAX_TAGS_PER_IMAGE, "tags on one image"
-        )
+        most = max(map(len, tag_sets.values()), default=0)
+        refuse_over(path, most, MAX_TAGS_PER_IMAGE, "tags on one image")
         return tag_sets
 
     def _never_claimed(self, tag_sets: TagSets) -> TagSets:
-        return {
-            image: tuple(word for word in dict.fromkeys(words) if word not in claimed)
-            for image, words in self.absent.items()
-            for claimed in [set(tag_sets.get(image, ()))]
-        }
+        absent = {}
+        for image, words in self.absent.items():
+            claimed = set(tag_sets.get(image, ()))
+            absent[image] = tuple(word for word in dict.fromkeys(words) if word not in claimed)
+        return absent
 
     def _boxes(self, tag_sets: TagSets) -> dict[tuple[str, str], tuple[Box, ...]]:
         """The boxes, under the spelling that the tag set kept."""
@@ -161,27 +156,3 @@ class Claims:
                 word = next(kept for kept in tag_sets[image] if self._keys[kept] == self._keys[word])
             boxes[image, word] = (*boxes.get((image, word), ()), *found)
         return boxes
-
-
-def box_around(xs: Sequence[float], ys: Sequence[float], size: tuple[float, float] = (1, 1)) -> Box | None:
-    """The box around some points on an image of `size`, cut to the image; `None` if it has no area."""
-    width, height = size
-    if not (xs and ys and width > 0 and height > 0 and math.isfinite(sum(xs) + sum(ys))):
-        return None
-    left, right = max(min(xs) / width, 0.0), min(max(xs) / width, 1.0)
-    top, bottom = max(min(ys) / height, 0.0), min(max(ys) / height, 1.0)
-    return Box(left, top, right, bottom) if left < right and top < bottom else None
-
-
-def number(text: str | None) -> float:
-    """A number with a decimal point or comma; NaN for anything else."""
-    try:
-        return float((text or "").replace(",", "."))
-    except ValueError:
-        return math.nan
-
-
-def some(items: Iterable[str], count: int = 10) -> str:
-    """The first few items, for a message. Control characters would reach the terminal, so they are escaped."""
-    first = [item[:120] if item.isprintable() else repr(item[:120]) for item in islice(items, count + 1)]
-    return ", ".join(first[:count]) + (", ..." if len(first) > count else "")

@@ -1,5 +1,6 @@
 """Finding the tag source: the file that the user names, or the one that a folder holds."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -46,7 +47,9 @@ def find_source(
     if not sources and (options.tags_format or (options.tags and not listing.is_image_folder)):
         cause = f"it holds no {options.tags_format or 'known'} tag source for the images in {names.folder}"
         raise bad_file(root, cause=cause, fix="Name the tag file or its folder with --tags")
-    return next(iter(sources), None), listing.warnings
+    if sources and sources[0].sure:
+        return sources[0], []
+    return next(iter(sources), None), [f"Not read as tags: {why}" for why in listing.passed_over[:10]]
 
 
 def _list(root: Path, names: ImageNames, options: ReadOptions, skip: Path | None) -> Listing:
@@ -73,8 +76,9 @@ def _sources(listing: Listing) -> list[Source]:
             and any(source.sure for source in found)
         ):
             break  # Opening the images, or trusting folder names, is for when there is no tag file.
-        taken = {file for source in found for file in source.files}
-        found += [source for source in reader(format).find(listing) if taken.isdisjoint(source.files)]
+        taken = {file.relative_to(listing.root).as_posix() for source in found for file in source.files}
+        rest = replace(listing, files=[name for name in listing.files if name not in taken])
+        found += reader(format).find(rest)
     return [source for source in found if source.sure] or _likeliest(found, listing)
 
 

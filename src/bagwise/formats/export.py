@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from bagwise.core.errors import InputError
 from bagwise.core.tags import Box, Prediction, Tagging, TagSets
 from bagwise.formats.claims import Source
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
-from bagwise.images.decode import image_size
+from bagwise.formats.values import size_or_zero
 
 WHOLE = Box(0, 0, 1, 1)
 
@@ -98,19 +97,4 @@ class Export:
         return [(word, box) for word, box in objects if box or not needs_box]
 
     def size(self, image: str) -> tuple[int, int]:
-        """The upright (width, height); (0, 0) if the image cannot be read."""
-        try:
-            return image_size(self.names.folder / image)
-        except InputError:
-            return 0, 0
-
-
-def pixels(box: Box, size: tuple[float, float]) -> tuple[float, float, float, float]:
-    """Left, top, right and bottom on an image of this size."""
-    width, height = size
-    return (
-        round(box.left * width, 2),
-        round(box.top * height, 2),
-        round(box.right * width, 2),
-        round(box.bottom * height, 2),
-    )
+        return size_or_zero(self.names.folder / image)

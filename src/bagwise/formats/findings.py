@@ -11,17 +11,22 @@ from typing import Literal, get_args
 
 from bagwise.core.errors import bad_file, bad_row
 from bagwise.core.findings import Finding, Kind
+from bagwise.core.words import word_key
 from bagwise.formats.atomic import write_atomically
-from bagwise.formats.claims import number
-from bagwise.formats.tables.cells import NO, YES, guarded
+from bagwise.formats.tables.cells import guarded
 from bagwise.formats.tables.sheet import Sheet, read_sheets
+from bagwise.formats.values import flag, number
 
 Verdict = bool | Literal["replace"]
 """Whether a finding is right. "replace" says that it is, and that its suggestion takes the tag's place."""
 
-_RIGHT = YES - {"x"} | {"right", "correct", "confirmed", "t", "si", "sí"}  # An x may be a tick or a cross.
-_WRONG = NO | {"incorrect", "rejected", "f"}
-_OPEN = {"", "?", "-", "unsure", "skip", "maybe", "n/a", "na", "nan", "null", "none"}
+_VERDICTS: dict[str, Verdict | None] = {
+    "replace": "replace",
+    **dict.fromkeys(("right", "correct", "confirmed"), True),
+    **dict.fromkeys(("incorrect", "rejected"), False),
+    "x": None,  # A tick to some and a cross to others.
+}
+_OPEN = {"", "verdict", "?", "-", "unsure", "skip", "maybe", "n/a", "na", "nan", "null", "none"}
 
 
 def write_findings(
@@ -55,40 +60,30 @@ def read_verdicts(path: PathLike[str] | str) -> Iterator[tuple[int, Finding, Ver
     """
     sheet = _verdict_sheet(Path(path))
     columns = [sheet.find([name]) for name in Finding._fields]
-    verdicts: list[tuple[int, Finding, Verdict]] = []
+    verdicts = []
     for at, cell in enumerate(sheet.column(sheet.find(["verdict"]))):
-        verdict, row = cell.lower().rstrip(".!"), sheet.first_row + at
-        if verdict in _OPEN or verdict == "verdict":
+        row, text = sheet.first_row + at, word_key(cell).rstrip(".!")
+        if text in _OPEN:
             continue
-        if verdict not in _RIGHT and verdict not in _WRONG and verdict != "replace":
+        if (verdict := _VERDICTS.get(text, flag(text))) is None:
             fix = "Write yes if the finding is right, no if not, replace to take its suggestion, or nothing"
             raise bad_row(path, row, cause=f"the verdict {cell[:40]!r} is neither yes nor no", fix=fix)
-        kind, image, tag, probability, flagged, suggestion, reason = (
-            sheet.cell(at, column) for column in columns
-        )
-        if (
-            kind.lower() not in get_args(Kind)
-            or not image
-            or (kind.lower() in ("wrong", "missing") and not tag)
-        ):
-            cause = "its finding, image or tag is missing or was changed"
-            raise bad_row(path, row, cause=cause, fix="Restore the row as bagwise check wrote it")
-        if verdict == "replace" and not (kind.lower() == "wrong" and suggestion):
+        finding = _finding([sheet.cell(at, column) for column in columns], sheet.path, row)
+        if verdict == "replace" and not (finding.finding == "wrong" and finding.suggestion):
             cause = "the verdict is replace, but it is not a `wrong` finding with a suggestion"
             raise bad_row(path, row, cause=cause, fix="Fill in the suggestion, or write yes or no")
-        values = (
-            kind.lower(),
-            image,
-            tag,
-            max(0.0, number(probability)),
-            flagged.lower() or "no",
-            suggestion,
-            reason,
-        )
-        verdicts.append(
-            (row, Finding._make(values), "replace" if verdict == "replace" else verdict in _RIGHT)
-        )
+        verdicts.append((row, finding, verdict))
     return iter(verdicts)
+
+
+def _finding(cells: list[str], path: Path, row: int) -> Finding:
+    kind, image, tag, probability, flagged, *rest = cells
+    kind = word_key(kind)
+    if kind not in get_args(Kind) or not image or (kind in ("wrong", "missing") and not tag):
+        cause = "its finding, image or tag is missing or was changed"
+        raise bad_row(path, row, cause=cause, fix="Restore the row as bagwise check wrote it")
+    # A spreadsheet may have reformatted the probability, on which no answer depends.
+    return Finding._make((kind, image, tag, max(0.0, number(probability)), flagged.lower() or "no", *rest))
 
 
 def _verdict_sheet(path: Path) -> Sheet:
@@ -106,17 +101,18 @@ def _verdict_sheet(path: Path) -> Sheet:
 
 def _csv_lines(findings: Iterable[Finding], splits: Mapping[str, str] | None) -> Iterator[str]:
     """Images, words and reasons recur, so remembering their cells is faster than `csv.writer`."""
-    special = re.compile('[",\r\n]').search
+    special = re.compile('[",;\r\n]').search
 
     @lru_cache(maxsize=1 << 16)
     def cell(text: str) -> str:
         text = guarded(text)
-        return '"' + text.replace('"', '""') + '"' if special(text) or ";" in text else text
+        return '"' + text.replace('"', '""') + '"' if special(text) else text
 
     yield ",".join(Finding._fields) + (",split\r\n" if splits else "\r\n")
     for kind, image, tag, probability, flagged, suggestion, reason in findings:
+        start = f"{kind},{cell(image)},{cell(tag)},{float(probability)!r},{flagged}"
         split = f",{cell(splits.get(image, ''))}" if splits else ""
-        yield f"{kind},{cell(image)},{cell(tag)},{float(probability)!r},{flagged},{cell(suggestion)},{cell(reason)}{split}\r\n"
+        yield f"{start},{cell(suggestion)},{cell(reason)}{split}\r\n"
 
 
 def _json_lines(findings: Iterable[Finding], splits: Mapping[str, str] | None) -> Iterator[str]:

@@ -22,7 +22,8 @@ class Listing:
     """Whatever is not an image, by its path under `root`."""
     names: ImageNames
     options: ReadOptions
-    warnings: list[str] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    """Why files that might have held tags were not taken."""
 
     @property
     def is_image_folder(self) -> bool:

@@ -92,7 +92,7 @@ class ImageNames:
         return self._indexes[depth, bare].get(_key(path, depth), [])
 
     def _points_elsewhere(self, path: str, image: str) -> bool:
-        """Whether `path` is that of a missing file in another folder or split, and `image` only a namesake."""
+        """Whether `path` is a missing file of another folder or split, and `image` only its namesake."""
         ours = split_of_image(image) or split_of_folder(self.folder.name)
         theirs = split_of_folder("/".join(path.split("/")[-3:-1]))
         other_split = bool(ours and theirs) and usual_name(ours) != usual_name(theirs)
@@ -130,7 +130,7 @@ def _cleaned(name: str) -> str:
 
 
 def _folded(text: str) -> str:
-    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text).casefold()
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
 def _key(path: str, depth: int) -> str:

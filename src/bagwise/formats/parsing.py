@@ -58,6 +58,11 @@ def read_text(
     return text
 
 
+def lines_of(text: str) -> list[str]:
+    """Unlike `splitlines`, it keeps the Unicode separators that a JSON string may hold."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
 def check_encoding(encoding: str) -> None:
     try:
         codecs.decode(b"", encoding) + ""

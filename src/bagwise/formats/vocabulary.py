@@ -7,11 +7,11 @@ from pathlib import Path
 from bagwise.core.errors import bad_file
 from bagwise.core.tags import Vocabulary
 from bagwise.core.words import word_key
-from bagwise.formats.claims import some
 from bagwise.formats.limits import MAX_NESTING
 from bagwise.formats.tables import headers
 from bagwise.formats.tables.sheet import Sheet, read_sheets
-from bagwise.words.codes import ancestry, canonical_codes
+from bagwise.formats.values import some
+from bagwise.words.codes import ancestry, canonical_codes, respellings
 
 
 def read_vocabulary(path: Path, encoding: str | None = None) -> Vocabulary:
@@ -50,6 +50,12 @@ def add_codes(vocabulary: Vocabulary, spellings: Collection[str]) -> list[str]:
             vocabulary.descriptions.setdefault(own[key], description)
     known = set(own.values())
     codes = canonical_codes(spellings, known)
+    # A person may answer with any code, and a spreadsheet may have changed those in a findings file.
+    variants = {variant: code for code in sorted(known) for variant in respellings(code)}
+    variants |= {
+        variant: code for spelling, code in sorted(codes.items()) for variant in respellings(spelling)
+    }
+    vocabulary.codes.update({key: code for key, code in variants.items() if key not in known})
     vocabulary.codes.update({word_key(spelling): code for spelling, code in codes.items()})
     for key in own:
         vocabulary.parents.pop(key, None)

@@ -20,12 +20,11 @@ def canonical_codes(spellings: Iterable[str], known: Collection[str] = ()) -> di
     """The code of 2, 4 or 6 digits for each spelling that is one.
 
     Nine digits are a Japanese code, or ten that lost their zero. The table `known` decides, and where it
-    cannot, whether the other spellings more often have nine digits or ten.
+    cannot, a file with many codes of ten digits is taken to have only those.
     """
     readings = {spelling: _readings(spelling) for spelling in spellings}
-    lengths = Counter(len(found[0]) for found in readings.values() if found and found[0][0] != "0")
-    certain_tens = lengths[10] + sum(len(found) == 1 and found[0][0] == "0" for found in readings.values())
-    usual = 10 if certain_tens and lengths[10] * 2 >= lengths[9] else 9
+    lengths = Counter(len(found[0]) for found in readings.values() if found)
+    usual = 10 if lengths[10] * 2 >= lengths[9] else 9
 
     def fit(digits: str) -> tuple[int, bool]:
         return max((len(code) for code in ancestry(digits[:6]) if code in known), default=0), len(
@@ -38,6 +37,19 @@ def canonical_codes(spellings: Iterable[str], known: Collection[str] = ()) -> di
 def ancestry(code: str) -> list[str]:
     """The code, its heading and its chapter: each is the last one less two digits."""
     return [code[:length] for length in range(len(code), 0, -2)]
+
+
+def respellings(spelling: str) -> set[str]:
+    """What a person or a spreadsheet may make of it: 090110 becomes 0901.10, 90110, 901.1 or 901,1."""
+    forms = {spelling}
+    if spelling.isdigit() and len(spelling) in (4, 6):
+        forms |= {f"{spelling[:-2]}{mark}{spelling[-2:]}" for mark in ". "}
+    numbers = {form.lstrip("0") for form in forms} | {
+        form.strip("0") for form in forms if form.count(".") == 1
+    }
+    return {
+        form for form in forms | numbers | {form.replace(".", ",") for form in numbers} if form[-1:].isdigit()
+    }
 
 
 def _readings(spelling: str) -> list[str]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from bagwise.core.errors import bad_file
-from bagwise.formats.claims import Claims, Source, box_around
+from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.parsing import parse_json, read_text
+from bagwise.formats.values import box_around
 
 Id = int | str | None
 

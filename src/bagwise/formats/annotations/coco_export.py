@@ -13,10 +13,11 @@ from bagwise.core.tags import Box
 from bagwise.core.words import word_key
 from bagwise.formats.annotations.coco import Annotation, Category, Id, Picture
 from bagwise.formats.atomic import write_atomically
-from bagwise.formats.export import Export, pixels
+from bagwise.formats.export import Export
 from bagwise.formats.export_folder import write_copies
 from bagwise.formats.parsing import parse_json, read_text
 from bagwise.formats.splits import split_of_file
+from bagwise.formats.values import pixels
 
 _LISTS = {"images": list[Picture], "annotations": list[Annotation], "categories": list[Category]}
 

@@ -10,11 +10,12 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from bagwise.core.tags import Box
-from bagwise.formats.claims import Claims, Source, box_around
+from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_json, read_text, reading
 from bagwise.formats.tables.cells import stripped
+from bagwise.formats.values import box_around
 from bagwise.images.find import is_image
 
 Task = dict[str, Any]

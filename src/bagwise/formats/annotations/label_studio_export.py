@@ -15,8 +15,9 @@ from bagwise.formats.annotations.label_studio import (
     word_of,
 )
 from bagwise.formats.atomic import write_atomically
-from bagwise.formats.export import Export, pixels
+from bagwise.formats.export import Export
 from bagwise.formats.export_folder import write_copies
+from bagwise.formats.values import pixels
 
 Result = dict[str, Any]
 _CONTROLS = {

@@ -5,14 +5,15 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from bagwise.core.errors import bad_file
 from bagwise.core.tags import Box
-from bagwise.formats.claims import Claims, Source, box_around, number
-from bagwise.formats.export import Export, pixels
+from bagwise.formats.claims import Claims, Source
+from bagwise.formats.export import Export
 from bagwise.formats.export_folder import export_folder
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
 from bagwise.formats.listing import Listing, sidecar_names, spread
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_xml, read_text, xml_text
 from bagwise.formats.tables.cells import stripped
+from bagwise.formats.values import box_around, number, pixels
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SPLIT_LISTS = tuple(f"imagesets/main/{split}.txt" for split in ("train", "val", "test"))

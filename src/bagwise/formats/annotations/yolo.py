@@ -8,12 +8,13 @@ from typing import NamedTuple
 from bagwise.core.errors import bad_file, bad_row
 from bagwise.core.tags import Box
 from bagwise.formats.annotations.yolo_config import Config, read_config
-from bagwise.formats.claims import Claims, Source, box_around, some
+from bagwise.formats.claims import Claims, Source
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
 from bagwise.formats.listing import Listing, sidecar_names, spread
 from bagwise.formats.parsing import read_text
 from bagwise.formats.splits import split_of_file, usual_name
 from bagwise.formats.tables.cells import stripped
+from bagwise.formats.values import box_around, some
 
 _NAME_LISTS = ("classes.txt", "labels.txt", ".names", "_darknet.labels")
 _LINE = re.compile(r"\d+(\.0*)?([ \t,]+[-+\d.eE]+){4,}")

@@ -26,7 +26,7 @@ def read_config(path: Path, encoding: str | None) -> Config:
     """Read a `data.yaml`, or a list with one class name on each line."""
     text = read_text(path, encoding, limit=MAX_YAML_BYTES)
     if path.suffix.lower() not in (".yaml", ".yml"):
-        return Config(dict(enumerate(line.strip() for line in text.strip().splitlines())))
+        return Config({id: line.strip() or str(id) for id, line in enumerate(text.strip().splitlines())})
     # Composing builds no objects and copies no aliases, and a class called `no` stays a word.
     with reading(path, "YAML"):
         root = yaml.compose(text, yaml.SafeLoader)
@@ -45,7 +45,7 @@ def read_config(path: Path, encoding: str | None) -> Config:
         )
     rewritten = ("names", "nc", "path", "download", *SPLITS)
     return Config(
-        names={int(id): name for id, name in numbered},
+        names={int(id): name or id for id, name in numbered},
         places={split: _scalars(entries[split]) for split in SPLITS if split in entries},
         others=[(key, value) for key, value in pairs if key.value not in rewritten],
         has_keypoints="kpt_shape" in entries,

@@ -1,4 +1,4 @@
-"""Writing XMP sidecars. Each is a copy of the image's sidecar or embedded packet, with its keywords corrected."""
+"""Writing XMP sidecars: copies of an image's sidecar or embedded packet, with the keywords corrected."""
 
 from collections.abc import Callable
 from contextlib import suppress

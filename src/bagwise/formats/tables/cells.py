@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-YES = frozenset(("1", "1.0", "1,0", "1.00", "true", "yes", "y", "x", "wahr", "vrai", "ja", "oui", "✓", "✔"))
-NO = frozenset(("0", "0.0", "0,0", "0.00", "false", "no", "n", "falsch", "faux", "nein", "non", "-1", "-1.0"))
+YES = frozenset(("1", "1.0", "true", "yes", "y", "x", "wahr", "vrai", "ja", "oui", "si", "sí", "✓", "✔"))
+NO = frozenset(("0", "0.0", "-1", "-1.0", "false", "no", "n", "falsch", "faux", "nein", "non"))
 
 # A sign or @ before plain words, as in "-5" or "-1161-.jpg", calls nothing and is written as it is.
 _FORMULA = re.compile(r"'*+(?:[\t\r\n]|\s*+=|\s*+[-+@](?![\w ./;-]*+\Z))")

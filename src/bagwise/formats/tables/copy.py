@@ -6,18 +6,17 @@ from typing import Any
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.core.words import word_key
-from bagwise.formats.claims import number
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import write_copies
 from bagwise.formats.splits import split_of_file
 from bagwise.formats.tables import headers
-from bagwise.formats.tables.cells import NO, YES
 from bagwise.formats.tables.layout import Layout, read_layout
 from bagwise.formats.tables.manifest_copy import edit_manifest
 from bagwise.formats.tables.separators import LIST, NONE, join_cell, split_cell
 from bagwise.formats.tables.sheet import Edits, file_type
 from bagwise.formats.tables.words import corner_columns, has_row_per_tag, naming, separator_of
 from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
+from bagwise.formats.values import flag, number
 
 
 def write(export: Export, out: Path) -> None:
@@ -139,8 +138,8 @@ class _Editor:
         for key, column in self.flags.items():
             for at, cells in enumerate(changes):
                 old = self.sheet.cell(rows[at], column) if rows else ""
-                if (old.lower() in YES) != (key in wanted) or not rows:
-                    cells[column] = _flag(key in wanted, like=old)
+                if bool(flag(old)) != (key in wanted) or not rows:
+                    cells[column] = _flag_text(key in wanted, like=old)
 
     def _flag_columns(self) -> dict[str, int]:
         """The one-hot columns by word, also those that repeat what a column of lists says."""
@@ -154,7 +153,7 @@ class _Editor:
             key: at for key, at in named.items() if at != self.layout.image and at not in self.layout.tags
         }
         return {
-            key: at for key, at in others.items() if set(map(str.lower, self.sheet.column(at))) <= YES | NO
+            key: at for key, at in others.items() if None not in map(flag, set(self.sheet.column(at)) - {""})
         }
 
     def _new_row(self, image: str, like: int | None) -> dict[int, Any]:
@@ -171,7 +170,7 @@ class _Editor:
         return old if old and self.name(old) == word else self.machine_ids.get(word_key(word), word)
 
 
-def _flag(yes: bool, *, like: str) -> str:
+def _flag_text(yes: bool, *, like: str) -> str:
     for pair in (("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("no", "yes"), ("", "x")):
         if like and like in pair:
             return pair[yes]

@@ -62,7 +62,8 @@ def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) ->
     changed = edits.cells | ({-1: dict(enumerate(edits.columns, width))} if edits.columns else {})
     reader = _reader(lines, sheet.delimiter)
     parts, start = [], 0
-    for row, cells in enumerate(reader, -sheet.header - 1):
+    for row, as_read in enumerate(reader, -sheet.header - 1):
+        cells = sheet.body[row] if 0 <= row < len(sheet.body) else as_read
         if row not in edits.dropped:
             rewrite = row in changed or (edits.columns and row >= 0 and cells)
             parts.append(

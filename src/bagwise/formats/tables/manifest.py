@@ -1,9 +1,11 @@
 """Cargo manifests: one row per declared item, with a consignment, and a code, free text or both."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bagwise.core.tags import Vocabulary
 from bagwise.core.words import word_key
 from bagwise.formats.claims import Claims
 from bagwise.formats.names import ImageNames
@@ -14,6 +16,7 @@ from bagwise.words.codes import canonical_codes
 
 _CONTAINER = re.compile(r"(?<![a-z])([a-z]{3}[ujz])[ _-]?(\d{3}) ?(\d{3})[ _/-]?(\d)(?!\d)")  # ISO 6346
 _BETWEEN_CODES = re.compile(r"[;|/\n]|, |,(?=\d{4})")
+_TOTAL = re.compile(r"(?i)(sub|grand )?-?totals?\b")
 _LONGEST_ID = 6
 """In words."""
 _NOTES_PER_CODE = 3
@@ -45,66 +48,59 @@ def parse_manifest(layout: Layout, names: ImageNames) -> Manifest:
     pieces = {cell: stripped(_BETWEEN_CODES.split(cell)) for cell in set(cells)}
     valid = canonical_codes({piece for found in pieces.values() for piece in found})
     ids = sheet.column(layout.image if layout.consignment is None else layout.consignment)
-    scans = sheet.column(layout.image)
+    scans, goods = sheet.column(layout.image), sheet.column(layout.goods)
+    headings = {name for name in sheet.names if name}
     spellings: dict[str, str] = {}
-    items, not_codes, current = [], [], ""
-    for at, (own, scan, cell, goods) in enumerate(
-        zip(ids, scans, cells, sheet.column(layout.goods), strict=True)
-    ):
+    items, named, not_codes, current = [], [], [], ""
+    for at, cell in enumerate(cells):
+        own = ids[at] or scans[at]
         codes = [piece for piece in pieces[cell] if piece in valid]
-        if own or scan:
-            current = spellings.setdefault(_id_key(own or scan), own or scan)
-        # Spreadsheets name a container once, above its items. A total has no code, and declares nothing.
-        is_item = own or scan or codes or (goods and not re.match(r"(sub|grand )?total\b", goods.lower()))
-        items.append(Item(current if is_item else "", codes, goods))
+        if not codes and (
+            not (own or cell or goods[at]) or own in headings or _TOTAL.match(own or goods[at])
+        ):
+            items.append(Item("", [], ""))
+            continue
+        if own:  # Otherwise the row goes with the one above: spreadsheets name a container only once.
+            current = spellings.setdefault(_id_key(own), own)
+        items.append(Item(current, codes, goods[at]))
+        named += [(current, scan) for scan in _scans(scans[at], names)]
         if len(codes) < len(pieces[cell]):
             not_codes.append(f"{cell} (row {sheet.first_row + at})")
-    named = [
-        (item.consignment, scan)
-        for item, cell in zip(items, scans, strict=True)
-        for scan in _scans(cell, names)
-    ]
     return Manifest(items, _views(named, spellings, layout, names), not_codes)
 
 
 def read_manifest(layout: Layout, claims: Claims) -> str:
     sheet = layout.sheet
     items, views, not_codes = parse_manifest(layout, claims.names)
-    vocabulary = claims.vocabulary
-    unknown = add_codes(vocabulary, {code for item in items for code in item.codes})
-    notes: dict[str, dict[str, str]] = {}
+    unknown = add_codes(claims.vocabulary, {code for item in items for code in item.codes})
+    _add_notes(claims.vocabulary, items)
     for item in items:
         for image in views.get(item.consignment, ()):
             claims.consignments[image] = item.consignment
             if item.words:
                 claims.add(image, tuple(item.words))
-        if item.goods and len(item.codes) == 1:
-            notes.setdefault(vocabulary.canonical(item.codes[0]), {}).setdefault(
-                word_key(item.goods), item.goods
-            )
-    vocabulary.notes.update(
-        {code: "; ".join([*texts.values()][:_NOTES_PER_CODE]) for code, texts in notes.items()}
+    unscanned = list(
+        {item.consignment: None for item in items if item.consignment not in views and item.consignment}
     )
-
-    unscanned = [
-        name for name in dict.fromkeys(item.consignment for item in items) if name and name not in views
-    ]
     claims.matched += len(views)
     claims.unmatched += unscanned[:3]
     claims.warn(sheet.path, "manifests with no scan", unscanned)
     claims.warn(sheet.path, "entries that are not Harmonised System codes", not_codes)
     claims.warn(sheet.path, "codes that the vocabulary lacks, which borrow from their parents", unknown)
-    roles = {
-        "consignments": layout.consignment,
-        "scans": layout.image,
-        "codes": next(iter(layout.tags), None),
-    }
-    columns = (
-        f"{role} in {sheet.names[at]!r}"
-        for role, at in (roles | {"goods": layout.goods}).items()
-        if at is not None
-    )
-    return f"a cargo manifest ({sheet.kind}; {', '.join(columns)}; {len(views):,} consignments scanned)"
+    roles = [("consignments", layout.consignment), ("scans", layout.image)]
+    roles += [*(("codes", at) for at in layout.tags), ("goods", layout.goods)]
+    columns = ", ".join(f"{role} in {sheet.names[at]!r}" for role, at in roles if at is not None)
+    return f"a cargo manifest ({sheet.kind}; {columns}; {len(views):,} consignments scanned)"
+
+
+def _add_notes(vocabulary: Vocabulary, items: list[Item]) -> None:
+    """The most frequent descriptions of each code. A rare one may be the false one."""
+    texts: dict[str, Counter[str]] = defaultdict(Counter)
+    for item in items:
+        if item.goods and len(item.codes) == 1:
+            texts[vocabulary.canonical(item.codes[0])][item.goods] += 1
+    for code, counts in texts.items():
+        vocabulary.notes[code] = "; ".join(text for text, _ in counts.most_common(_NOTES_PER_CODE))
 
 
 def _scans(cell: str, names: ImageNames) -> list[str]:

@@ -7,85 +7,95 @@ from bagwise.core.errors import BagwiseError, bad_row
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.tables import headers
-from bagwise.formats.tables.cells import NO, YES
-from bagwise.formats.tables.layout import Layout, NotTagsError, read_layout
+from bagwise.formats.tables.columns import NotTagsError
+from bagwise.formats.tables.layout import Layout, read_layout
 from bagwise.formats.tables.manifest import read_manifest
 from bagwise.formats.tables.sheet import SUFFIXES
 from bagwise.formats.tables.words import read_words
+from bagwise.formats.values import flag
 
-_LIKELY_NAME = re.compile("tag|label|annotation|manifest|metadata|keyword|class|train", re.IGNORECASE)
-_NEVER = re.compile(
-    r"(^|/)(~\$|sample_?submission)[^/]*$", re.IGNORECASE
-)  # Excel's lock file; Kaggle's dummy.
+_LIKELY_NAME = re.compile("(?i)tag|label|annot|manifest|meta|keyword|class|train|coco|instances|caption")
+_NEVER = re.compile(r"(?i)~\$|sample_?submission|.*to-annotate")
+"""Excel's lock file, Kaggle's dummy answers, and bagwise's list of tags that need a box."""
 
 
 def find(listing: Listing) -> list[Source]:
-    found: dict[bool, list[str]] = {True: [], False: []}
+    sure: list[str] = []
+    unsure: list[str] = []
     for name in listing.whole_files(*SUFFIXES, ".json"):
         path = listing.root / name
-        if _NEVER.search(name) or (name.lower().endswith(".json") and not _LIKELY_NAME.search(path.name)):
+        likely = _LIKELY_NAME.search(path.name)
+        if _NEVER.match(path.name) or (path.suffix.lower() == ".json" and not likely):
             continue
         try:
             layout = read_layout(path, listing.names, listing.options, head=True)
-            if not any(key.startswith("predictedprob") for key in layout.sheet.keys):  # Else it is an export.
-                found[layout.sure].append(name)
-        except NotTagsError:
-            continue
+        except NotTagsError as error:
+            if likely:
+                listing.passed_over.append(str(error))
         except BagwiseError as error:
-            if _LIKELY_NAME.search(path.name) or "--" in str(error):
-                found[False].append(name)  # If nothing else turns up, reading it reports the error.
+            if likely or "--" in str(error):
+                unsure.append(name)  # If nothing else turns up, reading it reports the error.
             else:
-                listing.warnings.append(f"Not read as tags: {error}")
-    return [
-        source for sure, names in found.items() for source in listing.split_sources("table", names, sure=sure)
-    ]
+                listing.passed_over.append(str(error))
+        else:
+            if not any(key.startswith("predictedprob") for key in layout.sheet.keys):  # Else it is an export.
+                (sure if layout.sure else unsure).append(name)
+    return listing.split_sources("table", sure) + listing.split_sources("table", unsure, sure=False)
 
 
 def read(source: Source, claims: Claims) -> str:
-    return "; ".join(dict.fromkeys(_read_table(path, claims) for path in source.files))
+    how = "; ".join(dict.fromkeys(_read_table(path, claims) for path in source.files))
+    if claims.consignments:
+        undeclared = [image for image in claims.names.images if image not in claims.consignments]
+        claims.warn(source.path, "scans with no manifest", undeclared)
+    return how
 
 
 def _read_table(path: Path, claims: Claims) -> str:
     layout = read_layout(path, claims.names, claims.options)
-    sheet = layout.sheet
     if layout.kind == "manifest":
         return read_manifest(layout, claims)
+    sheet = layout.sheet
+    heading = sheet.names[layout.image or 0]
     names = sheet.column(layout.image)
-    for at, name in enumerate(names):
-        if name and headers.header_key(name) == sheet.keys[layout.image or 0] if len(name) < 12 else False:
-            names[at] = name if name in claims.names else ""  # The header again, where files were joined.
-    found = claims.match(names, path, first_row=sheet.first_row)
-    images = list(map(found.get, names))
-    if (split := sheet.find(headers.SPLIT)) is not None:
-        claims.splits |= {
-            image: cell for image, cell in zip(images, sheet.column(split), strict=True) if image and cell
-        }
-    nameless = (at for at, name in enumerate(names) if not name)
-    orphans = [at for at in nameless if sheet.cell(at, layout.tags[0])]
-    claims.warn(path, "rows with tags but no image name", [f"row {sheet.first_row + at}" for at in orphans])
-    how = (
-        _read_one_hot(layout, images, claims)
-        if layout.kind == "one-hot"
-        else read_words(layout, images, claims)
-    )
+    nameless = [at for at, name in enumerate(names) if not name and sheet.cell(at, layout.tags[0])]
+    claims.warn(path, "rows with tags but no image name", [f"row {sheet.first_row + at}" for at in nameless])
+    # The header may come again where files were joined.
+    no_names = {name for name in (heading, "Total", "TOTAL") if name not in claims.names}
+    names = ["" if name in no_names else name for name in names]
+    images = list(map(claims.match(names, path, first_row=sheet.first_row).get, names))
+    if (column := sheet.find(headers.SPLIT)) is not None:
+        splits = zip(images, sheet.column(column), strict=True)
+        claims.splits |= {image: split.lower() for image, split in splits if image and split}
+    how = (_read_one_hot if layout.kind == "one-hot" else read_words)(layout, images, claims)
+    claims.warn(path, "columns that were not read as tags", _unread_columns(layout))
     kind = f"{sheet.kind}, sheet {sheet.title!r}" if sheet.title else sheet.kind
-    return f"{kind} (images in column {sheet.names[layout.image or 0]!r}, {how})"
+    return f"{kind} (images in column {heading!r}, {how})"
 
 
 def _read_one_hot(layout: Layout, images: list[str | None], claims: Claims) -> str:
     sheet = layout.sheet
     for column in layout.tags:
-        word = (sheet.names[column],)
-        for at, (image, cell) in enumerate(zip(images, sheet.column(column), strict=True)):
+        word, cells = sheet.names[column], sheet.column(column)
+        flags = {cell: flag(cell) for cell in set(cells)}
+        for at, (image, cell) in enumerate(zip(images, cells, strict=True)):
             if not (image and cell):
                 continue
-            if cell.lower() in YES:
-                claims.add(image, word)
-            elif cell.lower() not in NO:
-                cause = f"column {word[0]!r} holds {cell[:40]!r}, where 0 or 1 is expected"
-                raise bad_row(
-                    sheet.path, sheet.first_row + at, cause=cause, fix="Mend it, or pass --tag-column"
-                )
-            elif image not in claims.words:
-                claims.add(image)
+            if flags[cell] is None:
+                cause = f"column {word!r} holds {cell[:40]!r}, where 0 or 1 is expected"
+                raise bad_row(sheet.path, sheet.first_row + at, cause=cause, fix="Mend the cell")
+            if flags[cell] or image not in claims.words:
+                claims.add(image, (word,) if flags[cell] else ())
     return f"{len(layout.tags):,} one-hot columns"
+
+
+def _unread_columns(layout: Layout) -> list[str]:
+    """Those that a person may have meant as tags: among one-hot columns, or unnamed just after the tags."""
+    sheet, after = layout.sheet, layout.tags[-1] + 1
+    if layout.kind == "one-hot":
+        used = {layout.image, *layout.tags}
+        unused = (at for at, key in enumerate(sheet.keys) if at not in used and key not in headers.NEVER_TAGS)
+        return [sheet.names[at] for at in unused if sheet.names[at]]
+    unnamed = not any(sheet.names[after : after + 1])
+    filled = unnamed and any(len(row) > after and row[after].strip() for row in sheet.body)
+    return [f"column {after + 1}, which has no name"] if filled else []

@@ -4,14 +4,14 @@ A nested field becomes a column such as `objects.category`, and a list becomes i
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from bagwise.core.errors import bad_file, needs_extra
+from bagwise.core.errors import bad_file, bad_row, needs_extra
 from bagwise.formats.limits import MAX_CELLS, refuse_over
-from bagwise.formats.parsing import HEAD_BYTES, parse_json, read_text, reading
+from bagwise.formats.parsing import HEAD_BYTES, lines_of, parse_json, read_text, reading
 from bagwise.formats.tables.sheet import HEAD_ROWS, Edits, Sheet
 
 Record = dict[str, Any]
@@ -54,7 +54,7 @@ def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) ->
         write_lines(out, kept)
 
 
-def write_lines(path: Path, records: Any) -> None:
+def write_lines(path: Path, records: Iterable[Record]) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
@@ -70,10 +70,21 @@ def _records(path: Path, encoding: str | None, *, head: bool) -> Iterator[Record
         by_name = isinstance(found, dict)
         yield from ({"image": name, "tags": tags} for name, tags in found.items()) if by_name else found
     else:
-        lines = read_text(path, encoding, head=head).replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        lines = lines_of(read_text(path, encoding, head=head))
         cut_short = head and path.stat().st_size > HEAD_BYTES
         for number, line in enumerate(lines[:-1] if cut_short else lines, 1):
-            yield parse_json(line, Record, f"{path}, row {number}") if line.strip() else {}
+            yield _record(line, path, number) if line.strip() else {}
+
+
+def _record(line: str, path: Path, row: int) -> Record:
+    """Unlike msgspec, `json` takes the NaN that pandas and Python write for a missing value."""
+    try:
+        record = json.loads(line)
+    except ValueError as error:
+        raise bad_row(path, row, cause=f"it is not valid JSON ({error})", fix="Mend it") from None
+    if not isinstance(record, dict):
+        raise bad_row(path, row, cause="it is not a JSON object", fix="Put one {...} on each line")
+    return record
 
 
 def _flattened(record: Record) -> Iterator[tuple[str, str]]:
@@ -105,10 +116,8 @@ def _put(record: Record, name: str, value: Any, *, like: list[Record]) -> None:
     elif isinstance(objects, list):
         record[outer] = [objects[at] | {inner: _typed(word, objects[at].get(inner))} for at, word in value]
     else:
-        example = next(
-            (other[name] for other in like[:HEAD_ROWS] if other.get(name) not in (None, "", [])), ""
-        )
-        record[name] = _typed(value, example)
+        examples = (other[name] for other in islice(like, 100) if other.get(name) not in (None, "", []))
+        record[name] = _typed(value, next(examples, [""] if str(value).startswith("[") else ""))
 
 
 def _typed(value: Any, example: Any) -> Any:

@@ -22,7 +22,7 @@ _NAMED = {
     "comma": ",",
     "semicolon": ";",
 }
-_ITEM = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|[^,\s][^,]*+""")
+_ITEM = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|\d++(?= +\d+(?: |\Z))|[^,\s][^,]*+""")
 _SMALL_WORDS = frozenset(("a", "an", "the", "is", "are", "of", "on", "in", "with"))
 
 
@@ -64,7 +64,7 @@ def find_separator(cells: Collection[str], path: Path, *, expect_one: bool = Fal
 
     `expect_one` says that the table's shape speaks for one tag per cell, which then needs less evidence.
     """
-    if sum(map(_is_list, cells)) * 2 > len(cells):
+    if are_lists(cells):
         return LIST
     if _are_sentences(cells):
         return NONE
@@ -80,6 +80,10 @@ def find_separator(cells: Collection[str], path: Path, *, expect_one: bool = Fal
     if names_with_commas:  # Such as "tench, Tinca tinca": no part is ever seen in other company.
         raise _unclear(path, next(cell for cell in cells if mark in cell), "','", NONE)
     return mark
+
+
+def are_lists(cells: Collection[str]) -> bool:
+    return sum(map(_is_list, cells)) * 2 > len(cells)
 
 
 def _spaces_or_none(cells: Collection[str], path: Path, expect_one: bool) -> str:

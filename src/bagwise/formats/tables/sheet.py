@@ -43,14 +43,14 @@ class Sheet:
         return 1 if self.keyed else self.header + 2
 
     @cached_property
-    def body(self) -> Sequence[Sequence[str]]:
-        return self.rows[self.header + 1 :]
+    def body(self) -> list[Sequence[str]]:
+        return list(self.rows[self.header + 1 :])
 
     @cached_property
     def names(self) -> list[str]:
         """The columns' names; their numbers if there is no header."""
         if self.header < 0:
-            return [str(number + 1) for number in range(max(map(len, self.rows[:HEAD_ROWS]), default=0))]
+            return [str(number + 1) for number in range(max(map(len, self.rows), default=0))]
         return [unguarded(name.strip()) for name in self.rows[self.header]]
 
     @cached_property
