@@ -1,6 +1,5 @@
 """Finding the tag source: the file that the user names, or the one that a folder holds."""
 
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -76,9 +75,8 @@ def _sources(listing: Listing) -> list[Source]:
             and any(source.sure for source in found)
         ):
             break  # Opening the images, or trusting folder names, is for when there is no tag file.
-        taken = {file.relative_to(listing.root).as_posix() for source in found for file in source.files}
-        rest = replace(listing, files=[name for name in listing.files if name not in taken])
-        found += reader(format).find(rest)
+        taken = {file for source in found for file in source.files}
+        found += [source for source in reader(format).find(listing) if taken.isdisjoint(source.files)]
     return [source for source in found if source.sure] or _likeliest(found, listing)
 
 

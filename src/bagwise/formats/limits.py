@@ -12,7 +12,8 @@ MAX_SIDECAR_BYTES = 20_000_000
 """A file about one image: VOC, YOLO, words or XMP."""
 MAX_YAML_BYTES = 2_000_000
 MAX_CELLS = 100_000_000
-"""In formats where a small file can describe a huge table: XLSX, Parquet and JSON records."""
+"""Of XLSX, Parquet and JSON records, where a small file can describe a huge table, and of tag columns."""
+MAX_COLUMNS = 50_000
 MAX_NESTING = 100
 MAX_TAGS_PER_IMAGE = 10_000
 MAX_TAG_LENGTH = 10_000

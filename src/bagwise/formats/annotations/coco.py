@@ -98,6 +98,8 @@ def _read_file(path: Path, claims: Claims) -> str:
                     claims.add_object(image, word, None)
     claims.warn(path, "annotations of an image or category that is not listed", strays)
     if document.annotations and not captions:  # A test split lists its images but withholds what they show.
-        for image in found.values():
-            claims.add(image)
+        predicted = {str(annotation.image_id) for annotation in document.annotations if annotation.predicted}
+        for id, picture in pictures.items():
+            if picture.name in found and id not in predicted:
+                claims.add(found[picture.name])
     return "captions" if captions else "objects"

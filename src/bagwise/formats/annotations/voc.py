@@ -43,7 +43,8 @@ def read(source: Source, claims: Claims) -> str:
     for path, name in names.items():
         if image := images.get(name):
             root = _parse(path, claims.options.encoding)
-            claims.add(image)
+            if root.find("object") is None:
+                claims.add(image)
             for element in _objects(root):
                 x0, y0, x1, y1 = (number(element.findtext(f"bndbox/{corner}")) for corner in _CORNERS)
                 stated = (number(root.findtext(f"size/{side}") or "0") for side in ("width", "height"))

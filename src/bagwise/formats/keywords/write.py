@@ -10,6 +10,7 @@ from defusedxml import minidom
 
 from bagwise.core.errors import BagwiseError, bad_file
 from bagwise.core.words import word_key
+from bagwise.formats.claims import Source
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import export_folder
 from bagwise.formats.keywords.embedded import embedded_packet
@@ -20,12 +21,13 @@ from bagwise.formats.keywords.xmp import (
     PREDICTIONS,
     RDF,
     SUBJECT,
-    packet_keywords,
+    TOOLS_OWN,
     trimmed,
 )
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
-from bagwise.formats.parsing import parse_xml, read_text, xml_text
+from bagwise.formats.parsing import parse_xml, read_text, reading, xml_text
 from bagwise.formats.tables.cells import stripped
+from bagwise.images.find import walk
 
 Field = tuple[str, str]
 _BLANK = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
@@ -38,24 +40,30 @@ _ACDSEE = ("http://ns.acdsee.com/iptc/1.0/", "categories")
 
 
 def write(export: Export, out: Path) -> None:
-    source = export.source("xmp")
-    sidecars = sidecars_by_image(source, export.names) if source else {}
+    source = export.source("xmp") or _beside_the_images(export)
+    sidecars = sidecars_by_image(source, export.names)
     named: set[str] = set()
     with export_folder(out, export.tagging) as place:
         for image in export.images:
-            if not (
-                image in sidecars
-                or image in export.tag_sets
-                or export.changed(image)
-                or export.predicted(image)
-            ):
+            if image in sidecars:
+                path, name = sidecars[image], source.name_of(sidecars[image])
+                text = read_text(path, limit=MAX_SIDECAR_BYTES)
+            elif export.words(image) or export.changed(image) or export.predicted(image):
+                path, name = export.names.folder / image, f"{image}.xmp"
+                text = _starting_packet(path)
+            else:
                 continue
-            path = sidecars.get(image, export.names.folder / image)
-            text = read_text(path, limit=MAX_SIDECAR_BYTES) if image in sidecars else _starting_packet(path)
-            name = source.name_of(path) if source and image in sidecars else f"{image}.xmp"
             name = f"{image}.xmp" if name in named else name  # Two images may have shared a sidecar.
             named.add(name)
             place(name).write_text(_corrected(text, path, export, image), "utf-8")
+
+
+def _beside_the_images(export: Export) -> Source:
+    """Sidecars that are not the tag source still hold edits, which their replacements must keep."""
+    folder = export.names.folder
+    return Source(
+        "xmp", folder, tuple(folder / name for name, _ in walk(folder) if name.lower().endswith(".xmp"))
+    )
 
 
 def _starting_packet(image: Path) -> str:
@@ -68,26 +76,23 @@ def _starting_packet(image: Path) -> str:
 
 
 def _corrected(text: str, path: Path, export: Export, image: str) -> str:
-    old = {word_key(word) for word in packet_keywords(text, path) or ()}
-    document = minidom.parseString(trimmed(text))  # Unlike ElementTree, it keeps prefixes and comments.
+    claimed = set(map(word_key, export.tagging.tag_sets.get(image, ())))
+    parse_xml(trimmed(text), path)  # For its limits.
+    with reading(path, "XMP"):
+        document = minidom.parseString(trimmed(text))  # Unlike ElementTree, it keeps prefixes and comments.
     if not document.getElementsByTagNameNS(RDF, "Description"):
         raise bad_file(path, cause="it has no rdf:Description", fix="Delete it, or save it again")
 
     def fate(word: str) -> str:
-        return export.fate(image, word) if word_key(word) in old and export.tagging.format == "xmp" else word
+        return export.fate(image, word) if word_key(word) in claimed else word
 
     flat = [fate(word) for word in _items(document, SUBJECT)]
     present = set(map(word_key, flat))
     new = [word for word in export.words(image) if word_key(word) not in present]
     _set_items(document, SUBJECT, [*filter(None, flat), *new], create=True)
     for field, joint in HIERARCHIES.items():
-        paths = [
-            joint.join(filter(None, map(fate, stripped(item.split(joint)))))
-            if _kept(item, joint, fate)
-            else ""
-            for item in _items(document, field)
-        ]
-        if paths:  # Tools that find this field read it in place of the flat one.
+        paths = [path for item in _items(document, field) if (path := _corrected_path(item, joint, fate))]
+        if _items(document, field):  # Tools that find this field read it in place of the flat one.
             leaves = {word_key(own.rpartition(joint)[2]) for own in paths}
             paths += [word for word in new if word_key(word) not in leaves and joint not in word]
         if field == LIGHTROOM and export.predicted(image):
@@ -95,14 +100,19 @@ def _corrected(text: str, path: Path, export: Export, image: str) -> str:
                 *(paths or export.words(image)),
                 *(f"{PREDICTIONS}|{own.word}" for own in export.predicted(image)),
             ]
-        _set_items(document, field, list(filter(None, paths)), create=any(paths))
+        _set_items(document, field, paths, create=bool(paths))
     _correct_acdsee(document, path, fate)
     return "\n".join(node.toxml() for node in document.childNodes) + "\n"
 
 
-def _kept(item: str, joint: str, fate: Callable[[str], str]) -> bool:
+def _corrected_path(path: str, joint: str, fate: Callable[[str], str]) -> str:
     """A path goes with its leaf. A removed parent is only taken out of it."""
-    return bool(fate(item) and fate(item.rpartition(joint)[2].strip()))
+    parts = stripped(path.split(joint))
+    if not parts or parts[0] in TOOLS_OWN:
+        return path
+    if fate(path) != path:
+        return fate(path)
+    return joint.join(filter(None, map(fate, parts))) if fate(parts[-1]) else ""
 
 
 def _holders(document: Any, field: Field) -> list[tuple[Any, list[Any]]]:

@@ -18,7 +18,8 @@ HIERARCHIES = {
 }
 """The fields that hold paths such as `People|Marie Curie`, and what stands between a path's parts."""
 PREDICTIONS = "bagwise predictions"
-_NOT_A_PERSONS = ("darktable", PREDICTIONS)
+TOOLS_OWN = ("darktable", PREDICTIONS)
+"""The roots of paths that no person gave."""
 
 
 def packet_keywords(text: str, where: Path) -> list[str] | None:
@@ -35,7 +36,7 @@ def packet_keywords(text: str, where: Path) -> list[str] | None:
     paths = [
         parts for items, joint in fields for item in items or () if (parts := stripped(item.split(joint)))
     ]
-    own = [parts for parts in paths if parts[0] not in _NOT_A_PERSONS]
+    own = [parts for parts in paths if parts[0] not in TOOLS_OWN]
     if flat is None:
         return list(dict.fromkeys(parts[-1] for parts in own))
     notes = {part for parts in paths if parts[0] == "darktable" for part in parts}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from bagwise.core.errors import InputError, bad_file, bad_row
+from bagwise.formats.limits import MAX_CELLS, MAX_COLUMNS, refuse_over
 from bagwise.formats.listing import spread
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
@@ -64,6 +65,7 @@ def _layout(sheet: Sheet, names: ImageNames, options: ReadOptions) -> Layout:
     if not any(map(any, sheet.rows)):
         raise not_tags(sheet.path, cause="it is empty", fix="Fill it in, with the header image,tags")
     _settle_header(sheet, names)
+    refuse_over(sheet.path, len(sheet.names), MAX_COLUMNS, "columns")
     if {*headers.FINDINGS, "probability"} <= set(sheet.keys) or "bagwiseanswers" in sheet.keys:
         fix = "Pass it to bagwise answer --from"
         raise not_tags(sheet.path, cause="it holds findings or answers, not tags", fix=fix)
@@ -85,6 +87,7 @@ def _layout(sheet: Sheet, names: ImageNames, options: ReadOptions) -> Layout:
     if chosen is not None:
         return Layout(sheet=sheet, kind="words", image=image, tags=(chosen,), sure=bool(matched))
     found = find_tag_columns(sheet, matched or sample, image, about_images=bool(matched))
+    refuse_over(sheet.path, len(sheet.body) * len(found.columns), MAX_CELLS, "cells of tags")
     sure = bool(matched) and found.sure
     return Layout(sheet=sheet, kind=found.kind, image=image, tags=tuple(found.columns), sure=sure)
 

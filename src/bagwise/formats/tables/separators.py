@@ -104,7 +104,7 @@ def _spaces_or_none(cells: Collection[str], path: Path, expect_one: bool) -> str
         joined or len(nested) >= 0.3 * len(phrases)
     ):
         return SPACE
-    if expect_one or (len(reused) < 0.35 * len(phrases) and not joined):
+    if expect_one or (max(len(reused), len(nested)) < 0.35 * len(phrases) and not joined):
         return NONE
     raise _unclear(path, sets[(reused or phrases)[0]], SPACE, NONE)
 

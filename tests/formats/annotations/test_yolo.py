@@ -1,0 +1,78 @@
+import pytest
+import yaml
+
+from bagwise.core.errors import InputError
+from bagwise.core.tags import Box, Prediction
+from tests.formats.folders import coco, export, make, read, tags
+
+IMAGES = "train/images/a.jpg train/images/b.jpg valid/images/a.jpg"
+POLYGON = "0.10 0.1 0.5 0.1 0.3 0.5"
+FILES = {
+    "data.yaml": "train: ../train/images\nval: ../valid/images\n"
+    "names: [unused, no, 010]\nmine: {x: 1}\ndownload: x",
+    "train/labels/a.txt": f"1 0.3 0.3 0.4 0.4\n2 {POLYGON}\n",
+    "train/labels/b.txt": "",
+    "valid/labels/a.txt": "2 0.5 0.5 1 1\n",
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return make(tmp_path / "set", IMAGES, FILES)
+
+
+def test_labels_give_names_boxes_splits_and_empty_images(folder):
+    tagging = read(folder)
+    assert list(tagging.tag_sets.values()) == [("no", "010"), (), ("010",)]
+    assert tagging.boxes["train/images/a.jpg", "010"] == (Box(0.1, 0.1, 0.5, 0.5),)
+    assert list(tagging.splits.values()) == ["train", "train", "valid"]
+    assert tags(folder / "valid/images", tags=folder / "data.yaml") == {"a.jpg": {"010"}}
+
+
+def test_class_names_beside_a_named_labels_folder_are_used(tmp_path):
+    make(tmp_path, "images/a.jpg", {"labels/a.txt": "1 0.5 0.5 0.1 0.1", "classes.txt": "cat\ndog\n"})
+    assert tags(tmp_path / "images", tags=tmp_path / "labels") == {"a.jpg": {"dog"}}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"), [("7 0.5 0.5 1 1", "class 7 has no name"), ("1 0.5", "not a class")]
+)
+def test_a_bad_line_is_named(folder, line, message):
+    (folder / "train/labels/b.txt").write_text(f"\n{line}")
+    with pytest.raises(InputError, match=f"b.txt, row 2: .*{message}"):
+        read(folder)
+
+
+def test_an_export_keeps_ids_splits_polygons_and_empty_files(folder, tmp_path):
+    out, image = tmp_path / "out", "train/images/a.jpg"
+    predictions = {image: [Prediction(image, "no", 0.5, (Box(0, 0, 1, 0.5),))]}
+    changes = {image: ["fox", "owl"]}
+    assert export(
+        folder, "yolo", out, changes, replaced={(image, "010"): "fox"}, predictions=predictions
+    ) == [(image, "owl")]
+    assert (out / "train/labels/a.txt").read_text() == f"3 {POLYGON}\n"
+    assert (out / "train/labels/b.txt").read_text() == ""
+    assert (out / "train/predictions/a.txt").read_text() == "1 0.500000 0.250000 1.000000 0.500000 0.5000\n"
+    assert yaml.safe_load((out / "data.yaml").read_text()) == {
+        "train": "train/images",
+        "val": "valid/images",
+        "nc": 5,
+        "names": {0: "unused", 1: "no", 2: "010", 3: "fox", 4: "owl"},
+        "mine": {"x": 1},
+    }
+    assert tags(out) == {image: {"fox"}, "train/images/b.jpg": set(), "valid/images/a.jpg": {"010"}}
+
+
+def test_splits_that_share_a_folder_become_lists(tmp_path):
+    files = {
+        f"{split}.json": coco({name: [("cat", [1, 1, 9, 9])]})
+        for split, name in (("train", "a.jpg"), ("val", "b.jpg"))
+    }
+    export(make(tmp_path / "set", files=files), "yolo", tmp_path / "out")
+    assert yaml.safe_load((tmp_path / "out/data.yaml").read_text())["val"] == "val.txt"
+    assert read(tmp_path / "out").splits == {"images/a.jpg": "train", "images/b.jpg": "val"}
+
+
+def test_copies_of_the_images_may_not_join_the_collection(folder):
+    with pytest.raises(InputError, match="outside"):
+        export(folder, "yolo", folder / "out")

@@ -1,0 +1,64 @@
+import pytest
+
+from tests.formats.folders import export, make, read, tags
+
+SCANS = "MSCU1234567_top.png MSCU1234567_side.png 2024_TGHU7654321.png ZZZU0000000.png"
+MANIFEST = """Manifest of 15 January
+Container No.;HS Code;Description of goods;Qty
+MSCU 123456-7;8471.30.0100;Laptops;7
+;10121;Horses;2
+TGHU7654321;8471,3;Notebooks;1
+TGHU7654321;n/a;Used furniture;1
+ABCU1111111;0901.11;Coffee;1
+Total;;;12
+"""
+TARIFF = "code,description\n1,Animals\n101,Equines\n10121,Pure-bred horses\n84,Machinery\n8471,Computers\n"
+
+
+@pytest.fixture
+def port(tmp_path):
+    return make(tmp_path / "scans", SCANS, {"manifest.csv": MANIFEST, "hs.csv": TARIFF})
+
+
+def test_every_view_gets_its_consignments_codes_as_spelled(port):
+    tagging = read(port)
+    assert tagging.tag_sets == {
+        "MSCU1234567_side.png": ("8471.30.0100", "10121"),
+        "MSCU1234567_top.png": ("8471.30.0100", "10121"),
+        "2024_TGHU7654321.png": ("8471,3", "Used furniture"),
+    }
+    assert tagging.consignments["MSCU1234567_top.png"] == "MSCU 123456-7"
+    assert tagging.warnings[0].endswith("manifests with no scan (1): ABCU1111111.")
+    assert "n/a (row 6)" in tagging.warnings[1]
+    assert tagging.warnings[2].endswith("scans with no manifest (1): ZZZU0000000.png.")
+
+
+def test_the_vocabulary_gives_code_parents_and_meaning(port):
+    vocabulary = read(port, vocabulary=port / "hs.csv").vocabulary
+    assert vocabulary.lineage("8471.30.0100") == vocabulary.lineage("8471,3") == ["847130", "8471", "84"]
+    assert vocabulary.meaning("10121") == vocabulary.meaning("0101.21") == "Pure-bred horses"
+    assert vocabulary.meaning("8471,3") == "Laptops; Notebooks"
+    assert vocabulary.meaning("84.71") == "Computers"
+    assert vocabulary.canonical("901.11") == "090111"  # As a spreadsheet saves the findings file.
+    assert vocabulary.lineage("Used furniture") == ["used furniture"]
+
+
+@pytest.mark.parametrize(
+    ("scans", "text"),
+    [
+        ("C1_1.png C11_1.png", "container,hs\nC1,0101\nC11,0202"),
+        ("1/2.png 2/1.png", "consignment,code,quantity\n1,0101,2\n2,0202,1"),
+        ("a.png b.png", "container,scan,hs_code\nX,a.png,0101\nY,b,0202"),
+        ("s1_top.png s2_top.png", "scan_id,tariff code\nS1,0101\nS2,0202"),
+    ],
+)
+def test_scans_are_found_by_name_folder_or_column(tmp_path, scans, text):
+    first, second = scans.split()
+    assert tags(make(tmp_path, scans, {"m.csv": text})) == {first: {"0101"}, second: {"0202"}}
+
+
+def test_a_copy_corrects_the_consignment_from_one_view(port, tmp_path):
+    changes = {"MSCU1234567_top.png": ["10121", "8471"]}
+    export(port, "table", tmp_path / "out.csv", changes, options={"vocabulary": port / "hs.csv"})
+    expected = MANIFEST.replace("8471.30.0100;Laptops;7\n;", "") + "MSCU 123456-7;8471;Computers;\n"
+    assert (tmp_path / "out.csv").read_text() == expected
