@@ -39,3 +39,8 @@ class Rows(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
     def __getitem__(self, rows: slice | Ints, /) -> Floats: ...
+
+
+def spread(count: int, most: int) -> Ints:
+    """All of `range(count)`, or a fixed random sample of `most` of it, in order."""
+    return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, False))

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from bagwise.core.arrays import Floats, Ints
 
+SKETCH_SIDE = 32
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Encoded:
@@ -17,3 +19,5 @@ class Encoded:
     labels: Ints | None = None
     """The region of each cell of a grid that covers the whole upright image."""
     thumbnail: bytes = b""
+    sketch: bytes = b""
+    """The image as 32 × 32 grey levels, by which copies are known."""

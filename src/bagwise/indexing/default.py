@@ -12,7 +12,7 @@ from bagwise.core.encoded import Encoded
 from bagwise.encoders.loaded import dino, siglip
 from bagwise.encoders.models import DINO, GRAPH_VERSION, SHARED_WIDTH, SIGLIP, Device
 from bagwise.indexing.packing import pack
-from bagwise.indexing.recipe import thumbnail
+from bagwise.indexing.recipe import sketch, thumbnail
 from bagwise.indexing.tiles import cut, join, tile_layout
 from bagwise.regions.masks import region_masks, regridded
 
@@ -90,4 +90,5 @@ def _assembled(
         regions=pack(np.concatenate(regions)[used]),
         labels=renumbered.reshape(grid.shape),
         thumbnail=thumbnail(image),
+        sketch=sketch(image),
     )

@@ -9,20 +9,20 @@ from PIL import Image
 from bagwise.core.arrays import Floats
 from bagwise.core.encoded import Encoded
 from bagwise.features.histograms import MAX_SIDE, appearance_histograms
-from bagwise.indexing.recipe import thumbnail
+from bagwise.indexing.recipe import sketch, thumbnail
 
 COLOURS = 11
 
 
 @dataclass(frozen=True)
 class HistogramRecipe:
-    key: str = "histograms-v1"
+    key: str = "histograms-v2"
     text_width: int = 0
     resolution: int = MAX_SIDE
     batch: int = 1
 
     def encode(self, images: Sequence[Image.Image]) -> list[Encoded]:
-        return [Encoded(vector=_joined(image), thumbnail=thumbnail(image)) for image in images]
+        return [Encoded(vector=_joined(image), thumbnail=thumbnail(image), sketch=sketch(image)) for image in images]
 
 
 def split_histograms(vectors: Floats) -> dict[str, Floats]:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from bagwise.core.encoded import Encoded
+from bagwise.core.encoded import SKETCH_SIDE, Encoded
 from bagwise.core.errors import BagwiseError
 from bagwise.images.decode import as_seen, open_image
 
@@ -59,3 +59,7 @@ def thumbnail(image: Image.Image) -> bytes:
         jpeg := io.BytesIO(), "JPEG", quality=75
     )
     return jpeg.getvalue()
+
+
+def sketch(image: Image.Image) -> bytes:
+    return image.convert("L").resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BOX).tobytes()

@@ -3,8 +3,10 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from bagwise.core.arrays import Floats, Ints
@@ -17,18 +19,18 @@ from bagwise.store.shelf import Shelf
 
 
 @dataclass(frozen=True)
-class StoredVectors:
-    """The image vectors, which stay on the disk until rows of them are asked for."""
+class StoredRows:
+    """A row per image, which stays on the disk until it is asked for."""
 
-    shelf: Shelf
+    stored: NDArray[Any]
     rows: Ints
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return len(self.rows), self.shelf.vectors.shape[1]
+        return len(self.rows), self.stored.shape[1]
 
     def __getitem__(self, positions: slice | Ints) -> Floats:
-        return self.shelf.vectors[self.rows[positions]].astype(np.float32)
+        return self.stored[self.rows[positions]].astype(np.float32)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,8 +59,12 @@ class Collection:
         return bisect_left(self.names, name)
 
     @property
-    def vectors(self) -> StoredVectors:
-        return StoredVectors(self.shelf, self.rows)
+    def vectors(self) -> StoredRows:
+        return StoredRows(self.shelf.vectors, self.rows)
+
+    @property
+    def sketches(self) -> StoredRows | None:
+        return StoredRows(self.shelf.sketches, self.rows) if len(self.shelf.sketches) else None
 
     def bags(self, positions: slice | Ints) -> Bags:
         """The region vectors of these images. Where none are stored, the image is its only region."""

@@ -24,7 +24,7 @@ MIGRATIONS = (
 )
 RAGGED = ("regions", "labels", "thumbnails")
 """Columns of which each picture has its own number of rows. The column `lengths` holds those numbers."""
-COLUMNS = ("pictures", "vectors", "lengths", *RAGGED)
+COLUMNS = ("pictures", "vectors", "sketches", "lengths", *RAGGED)
 
 
 class Shelf:
@@ -46,6 +46,11 @@ class Shelf:
     @property
     def vectors(self) -> NDArray[Any]:
         return self._arrays["vectors"]
+
+    @property
+    def sketches(self) -> NDArray[Any]:
+        """Empty for a representation that has none."""
+        return self._arrays["sketches"]
 
     @property
     def has_regions(self) -> bool:
@@ -73,6 +78,7 @@ class Shelf:
         arrays = {name: np.concatenate(parts) for name, parts in ragged.items()} | {
             "pictures": np.array(list(pictures), "S32"),
             "vectors": np.stack([encoded.vector for encoded in pictures.values()]),
+            "sketches": np.stack([np.frombuffer(encoded.sketch, np.uint8) for encoded in pictures.values()]),
             "lengths": np.array([[len(part) for part in ragged[name]] for name in RAGGED], np.int32).T,
         }
         columns = {name: column.appended(arrays[name]) for name, column in self._columns.items()}

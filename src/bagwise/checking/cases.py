@@ -1,0 +1,103 @@
+"""The evidence for a block of images, as one table per kind of case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bagwise.checking.company import Company
+from bagwise.checking.decoys import decoy_sets, decoy_words
+from bagwise.checking.evidence import Figures, Pairs, View, from_other_images, from_text
+from bagwise.checking.inputs import TagMatrix
+from bagwise.checking.neighbours import membership
+from bagwise.core.arrays import Floats, Ints, highest
+
+CANDIDATES = 8
+LOOKALIKES = 10
+BY_EXAMPLES = ("support ratio", "support surprise", "similar words", "text", "text against words", "region")
+"""Evidence whose worth depends on how many other images carry the word."""
+BY_EXAMPLES_IN_COMPANY = ("company mean", "likeness most", "peer vote ratio")
+POOLED = (
+    *("support", "support ratio", "support surprise", "vote ratio", "similar words", "count"),
+    *("text", "text against words", "text against tags", "text trusted", "region", "text readable"),
+)
+
+
+@dataclass(frozen=True)
+class WordCases:
+    """Pairs of an image and a word."""
+
+    image: Ints
+    word: Ints
+    alone: Figures
+    """The evidence that does not look at the image's other tags."""
+    in_company: Figures
+    carried: Floats
+
+    @property
+    def figures(self) -> Figures:
+        return self.alone | self.in_company
+
+    @property
+    def lookalikes(self) -> Ints:
+        """How many of the image's nearest witnesses carry the word."""
+        return (self.carried[:, :LOOKALIKES] > 0).sum(axis=1)
+
+
+class Cases:
+    """The tags of a block of images, the words that may be missing from them, and their tag sets."""
+
+    def __init__(self, view: View, tags: TagMatrix) -> None:
+        self.view, self.tags = view, tags
+        self.company = Company(view, tags)
+        claims = self.company.claims
+        self.claims = self._word_cases(claims, replaced=np.arange(len(claims.word)))
+        self.sets = _set_figures(view, tags, self.claims)
+
+        promise = view.promise[:, : view.known.lexicon.known]
+        unclaimed = np.where(tags.toarray()[:, : promise.shape[1]] > 0, -np.inf, promise)
+        best = highest(unclaimed, CANDIDATES)
+        promises = np.take_along_axis(unclaimed, best, axis=1)
+        image, rank = np.nonzero(np.isfinite(promises))
+        self.candidates = self._word_cases(Pairs(image, best[image, rank]), replaced=np.full(len(image), -1))
+        self.would_be_candidate = view.promise[claims.image, claims.word] >= promises[claims.image, -1]
+        """Whether each tag would be among the candidates if it were dropped."""
+
+    def decoy_words(self, *, each: int, rng: np.random.Generator) -> WordCases:
+        pairs, replaced = decoy_words(self.tags, self.company.claims, self.view.known.witnesses, each=each, rng=rng)
+        return self._word_cases(pairs, replaced=replaced)
+
+    def decoy_sets(self, everyone: TagMatrix, *, rng: np.random.Generator) -> Figures:
+        swapped = decoy_sets(self.tags, everyone, rng=rng)
+        sizes = np.diff(swapped.indptr)
+        pairs = Pairs(np.arange(len(sizes)).repeat(sizes), swapped.indices)
+        figures = _set_figures(self.view, swapped, self._word_cases(pairs, replaced=None))
+        return {name: values[(sizes > 0) & (self.company.sizes > 0)] for name, values in figures.items()}
+
+    def _word_cases(self, pairs: Pairs, *, replaced: Ints | None) -> WordCases:
+        carried = self.view.carried(pairs)
+        alone = from_other_images(self.view, pairs, carried) | from_text(self.view, pairs)
+        alone |= {f"{name} by examples": alone[name] * alone["examples"] for name in BY_EXAMPLES}
+        others = {}
+        if replaced is not None:
+            others = self.company.figures(pairs, replaced, carried)
+            others |= {f"{name} by examples": others[name] * alone["examples"] for name in BY_EXAMPLES_IN_COMPANY}
+            others |= {f"{name} by fit": alone[name] * others["company fit"] for name in ("support ratio", "text")}
+        return WordCases(pairs.image, pairs.word, alone, others, carried)
+
+
+def _set_figures(view: View, tags: TagMatrix, cases: WordCases) -> Figures:
+    """One row per image. Company is no evidence here: a swapped tag set agrees with itself."""
+    of_image = membership(cases.image, tags.shape[0])
+    sizes = np.maximum(np.diff(tags.indptr), 1)
+    sums = {name: of_image @ cases.alone[name] for name in POOLED}
+    unclaimed = np.where(tags.toarray() > 0, 0, view.support.clip(0, 1))
+    shared = (of_image @ cases.carried) / sizes[:, None]
+    return {
+        **{f"mean {name}": total / sizes for name, total in sums.items()},
+        **{f"sum {name}": total / np.sqrt(sizes) for name, total in sums.items()},
+        "size": np.log(sizes),
+        "rival": unclaimed.max(axis=1),
+        "support covered": sums["support"] / (sums["support"] + np.where(unclaimed > 0.1, unclaimed, 0).sum(axis=1) + 0.1),
+        "nearest with the set": (view.near.similarities.clip(0) * shared).max(axis=1),
+        "nearest image": view.near.similarities[:, 0].clip(0),
+    }

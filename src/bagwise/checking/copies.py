@@ -1,0 +1,69 @@
+"""Near-copies: twins, bursts and augmented exports. They share their mistakes, so they count as one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from bagwise.checking.alignment import aligned_correlation
+from bagwise.checking.inputs import Images, TagMatrix
+from bagwise.checking.neighbours import Neighbours
+from bagwise.checking.space import Space
+from bagwise.core.arrays import Floats, Ints, blocks
+from bagwise.core.encoded import SKETCH_SIDE
+from bagwise.core.parallel import map_on_threads
+
+CANDIDATES = 4
+WORTH_A_LOOK = 0.75
+WORTH_A_LOOK_IF_TAGGED_ALIKE = 0.5
+ALIGNED = 0.75
+"""The correlation of aligned sketches from which two images are one picture."""
+INDISTINGUISHABLE = 0.97
+"""The cosine from which they are, whatever the sketches say."""
+
+
+@dataclass(frozen=True)
+class Copies:
+    """Pairs of images that are one picture, with their similarity from 0 to 1."""
+
+    first: Ints
+    second: Ints
+    similarity: Floats
+
+
+def find_copies(images: Images, space: Space, near: Neighbours, tags: TagMatrix) -> Copies:
+    """Look closely at the pairs of nearest neighbours that might be copies."""
+    first, rank = np.nonzero(near.similarities[:, :CANDIDATES] > 0.8 * WORTH_A_LOOK_IF_TAGGED_ALIKE)
+    second = near.positions[first, rank]
+    signatures = tags @ np.random.default_rng(0).random(tags.shape[1])
+    needed = np.where(signatures[first] == signatures[second], WORTH_A_LOOK_IF_TAGGED_ALIKE, WORTH_A_LOOK)
+    possible = near.similarities[first, rank] > 0.8 * needed  # The projection lowers similarities a little.
+    first, second, needed = first[possible], second[possible], needed[possible]
+
+    def compare(block: slice) -> Floats:
+        return similarity_as_copies(images, first[block], images, second[block], space, needed=needed[block])
+
+    similarity = np.concatenate([np.empty(0), *map_on_threads(compare, blocks(len(first), 64))])
+    return Copies(first[similarity > 0], second[similarity > 0], similarity[similarity > 0])
+
+
+def similarity_as_copies(
+    ours: Images, first: Ints, theirs: Images, second: Ints, space: Space, *, needed: Floats | float = WORTH_A_LOOK
+) -> Floats:
+    """For each pair, its similarity if it is one picture, else 0. Below a cosine of `needed` it is not."""
+    directions = space.directions(ours.vectors[first]), space.directions(theirs.vectors[second])
+    cosines = np.einsum("ij,ij->i", *directions).clip(0, 1)
+    similarity = np.where(cosines > INDISTINGUISHABLE, cosines, 0)
+    doubtful = np.flatnonzero((cosines > needed) & (similarity == 0))
+    if len(doubtful) and ours.sketches is not None and theirs.sketches is not None:
+        a, b = ours.sketches[first[doubtful]], theirs.sketches[second[doubtful]]
+        aligned = aligned_correlation(*(rows.reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for rows in (a, b)))
+        similarity[doubtful] = np.where(aligned > ALIGNED, (aligned + cosines[doubtful]) / 2, 0)
+    return similarity
+
+
+def connected(count: int, first: Ints, second: Ints) -> Ints:
+    """The group of each of `count` items, where the given pairs are joined."""
+    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return connected_components(links, directed=False)[1]

@@ -1,0 +1,88 @@
+"""Nearest neighbours by dot product, without an images × images array."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from bagwise.core.arrays import Floats, Ints, blocks, highest, spread, unit
+from bagwise.core.parallel import map_on_threads
+
+EXACT_UP_TO = 20_000
+CELL_SIZE = 1000
+PROBES = 4
+PAIRS_PER_BLOCK = 1 << 20
+
+
+class Neighbours(NamedTuple):
+    """Shape (queries, count), nearest first. Where too few were found, the similarity is −1."""
+
+    positions: Ints
+    similarities: Floats
+
+
+@dataclass(frozen=True)
+class NeighbourIndex:
+    """Exact for a small collection. A large one is cut into cells, and a query searches its nearest few."""
+
+    points: Floats
+    centres: Floats
+    cells: Ints
+
+    @classmethod
+    def of(cls, points: Floats) -> Self:
+        if len(points) <= EXACT_UP_TO:
+            return cls(points, points[:1], np.zeros(len(points), int))
+        count = len(points) // CELL_SIZE
+        sample = points[spread(len(points), 40 * count)]
+        centres = unit(sample[spread(len(sample), count)])
+        for _ in range(5):  # Spherical k-means.
+            members = membership(_nearest(sample, centres, 1).positions[:, 0], count)
+            centres = unit(members @ sample)
+        return cls(points, centres, _nearest(points, centres, 1).positions[:, 0])
+
+    def search(self, queries: Floats, count: int, *, skip: Ints | None = None) -> Neighbours:
+        """`skip` gives each query a point that is not its neighbour, such as itself, or −1."""
+        found = _none(len(queries), count)
+        probes = _nearest(queries, self.centres, min(PROBES, len(self.centres))).positions
+        askers = membership(probes.ravel(), len(self.centres))
+        residents = membership(self.cells, len(self.centres))
+        for cell in np.flatnonzero(np.diff(askers.indptr) * np.diff(residents.indptr)):
+            rows, inside = row_of(askers, cell) // probes.shape[1], row_of(residents, cell)
+            there = _nearest(queries[rows], self.points[inside], count + 1)
+            positions = inside[there.positions]
+            if skip is not None:
+                there.similarities[positions == skip[rows, None]] = -1
+            similarities = np.hstack([found.similarities[rows], there.similarities])
+            best = highest(similarities, count)
+            found.positions[rows] = np.take_along_axis(np.hstack([found.positions[rows], positions]), best, 1)
+            found.similarities[rows] = np.take_along_axis(similarities, best, 1)
+        return found
+
+
+def membership(groups: Ints, count: int) -> csr_array:
+    """Shape (count, items): a one where an item is in a group. An item of group −1 is in none."""
+    items = np.flatnonzero(groups >= 0)
+    return csr_array((np.ones(len(items), np.float32), (groups[items], items)), shape=(count, len(groups)))
+
+
+def row_of(matrix: csr_array, row: int) -> Ints:
+    """The columns that are filled in one row."""
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+
+
+def _nearest(queries: Floats, points: Floats, count: int) -> Neighbours:
+    found = _none(len(queries), min(count, len(points)))
+
+    def search(block: slice) -> None:
+        similarities = queries[block] @ points.T
+        found.positions[block] = best = highest(similarities, count)
+        found.similarities[block] = np.take_along_axis(similarities, best, axis=1)
+
+    list(map_on_threads(search, blocks(len(queries), min(PAIRS_PER_BLOCK // len(points) + 1, 2048))))
+    return found
+
+
+def _none(queries: int, count: int) -> Neighbours:
+    return Neighbours(np.zeros((queries, count), np.int32), np.full((queries, count), -1, np.float32))

@@ -1,0 +1,71 @@
+"""Kernel ridge regression whose leave-one-out prediction has a closed form.
+
+This is MIRRORING, corrected: every image speaks for every word, but similar images are not counted twice.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.linalg import cholesky, lapack
+from scipy.sparse import csr_array
+
+from bagwise.core.arrays import Floats, blocks, spread
+from bagwise.core.parallel import map_on_threads
+
+SHARPNESS = 1.0
+PENALTY = 0.2
+LANDMARKS = 1200
+"""Up to this many images the regression is exact. Past it, Nyström's method keeps the time linear."""
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """With K = exp(SHARPNESS (x·y − 1)), it minimises ‖Y − K_nm A − b‖² + PENALTY tr(Aᵀ K_mm A)."""
+
+    landmarks: Floats
+    offset: Floats
+    whitener: Floats
+    """Maps kernel values to features whose dot products are the entries of the hat matrix."""
+    weights: Floats
+    means: Floats
+    count: int
+
+    @classmethod
+    def fit(cls, points: Floats, targets: csr_array) -> Self:
+        landmarks = points[spread(len(points), LANDMARKS)]
+        among = _kernel(landmarks, landmarks)
+        offset = among.mean(axis=0)  # Near the true mean, so that float32 suffices for the products.
+
+        def products(block: slice) -> tuple[Floats, Floats, Floats]:
+            values = _kernel(points[block], landmarks) - offset
+            return values.T @ values, targets[block].T @ values, values.sum(axis=0)
+
+        gram, crossed = PENALTY * among.astype(np.float64), np.zeros((targets.shape[1], len(landmarks)))
+        drift = np.zeros(len(landmarks))
+        for parts in map_on_threads(products, blocks(len(points), 2048)):
+            for total, part in zip((gram, crossed, drift), parts, strict=True):
+                total += part
+        means = targets.sum(axis=0, dtype=np.float64) / len(points)
+        gram -= np.outer(drift, drift / len(points))
+        crossed -= np.outer(means, drift)
+        gram[np.diag_indices_from(gram)] += 1e-4 * gram.diagonal().mean()  # Landmarks may coincide.
+        whitener = lapack.dtrtri(cholesky(gram, check_finite=False))[0].astype(np.float32)
+        weights = whitener.T @ crossed.T.astype(np.float32)
+        centre = (offset + drift / len(points)).astype(np.float32)
+        return cls(landmarks, centre, whitener, weights, means.astype(np.float32), len(points))
+
+    def predict(self, points: Floats, *, without: Floats, fitted: Floats) -> Floats:
+        """Shape (points, targets). A point whose `fitted` is 1 was in the fit with the targets in
+        `without`, and is predicted as if it had not been.
+        """
+        features = (_kernel(points, self.landmarks) - self.offset) @ self.whitener
+        leverage = np.minimum(np.einsum("ij,ij->i", features, features) + 1 / self.count, 0.999) * fitted
+        predicted = features @ self.weights
+        predicted += self.means - leverage[:, None] * without
+        predicted /= 1 - leverage[:, None]
+        return predicted
+
+
+def _kernel(a: Floats, b: Floats) -> Floats:
+    return np.exp(SHARPNESS * (a @ b.T - 1))
