@@ -32,6 +32,11 @@ def command() -> None:
 @click.option(
     "--trials", type=click.IntRange(100, 100_000), default=10_000, help="Trials behind each figure."
 )
+@click.option(
+    "--default-method/--no-default-method",
+    default=True,
+    help="Add the default check to Figure 3. It needs the image models, and most of the time.",
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Draws the trials.")
 @tag_options
 def mirroring(data: Path, out: Path, project: Path | None, options: ReadOptions, **settings: Any) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagwise.checking.paper.baselines import BinaryRelevance, MLkNN
 from bagwise.checking.paper.correlation import pearson, sums
-from bagwise.checking.paper.trials import draw_trials, outcomes
+from bagwise.checking.paper.trials import Trials, draw_trials, outcomes
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.progress import progress
 from bagwise.reproduce.figures import Row
@@ -49,16 +49,12 @@ def by_reference_size(study: Study) -> Iterator[Row]:
 
 
 def _performances(study: Study, learner: Learner, k: int) -> Floats:
-    """The share of trials won with each reference set. A tag set scores the mean of its words' scores."""
+    """The share of trials won with each reference set."""
     rng, shares = study.random(f"learners {k}"), []
     for _ in range(FITS):
         references, others = np.split(rng.permutation(study.size), [k])
         trials = draw_trials(study.ids, -(-study.trials // FITS), rng, among=others)
-        images, rows = np.unique(trials.images, return_inverse=True)
-        word_scores = learner(references, images)[rows]
-        offered = (study.tags[owners] for owners in trials)
-        scores = [(tags * word_scores).sum(axis=1) / tags.sum(axis=1) for tags in offered]
-        shares.append(outcomes(np.array(scores)).mean())
+        shares.append(outcomes(learner(references, trials)).mean())
     return np.array(shares)
 
 
@@ -67,12 +63,14 @@ def _on_histograms(study: Study, model: Any) -> Learner:
     roots = [np.sqrt(part) for part in study.histograms.values()]
     vectors = np.hstack([root / (np.sqrt(root.var(axis=0).sum()) or 1) for root in roots])
 
-    def learner(references: Ints, images: Ints) -> Floats:
+    def learner(references: Ints, trials: Trials) -> Floats:
         labels = study.tags[references].toarray()
-        probabilities = model.fit(vectors[references], labels).predict_proba(vectors[images])
+        probabilities = model.fit(vectors[references], labels).predict_proba(vectors[trials.images])
         # Both tag sets are real ones, so a word's being common is no evidence. Only the surplus counts.
         prior = labels.mean(axis=0)
         spread = np.sqrt(prior * (1 - prior))
-        return (probabilities - prior) / np.where(spread > 0, spread, np.inf)
+        surplus = (probabilities - prior) / np.where(spread > 0, spread, np.inf)
+        offered = (study.tags[owners] for owners in trials)
+        return np.array([(tags * surplus).sum(axis=1) / tags.sum(axis=1) for tags in offered])
 
     return learner

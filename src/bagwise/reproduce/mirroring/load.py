@@ -12,6 +12,7 @@ from bagwise.formats.options import ReadOptions
 from bagwise.indexing.histograms import HistogramRecipe, split_histograms
 from bagwise.project.texts import meaning_vectors
 from bagwise.project.workspace import Workspace
+from bagwise.reproduce.mirroring.default_method import default_learner
 from bagwise.reproduce.mirroring.study import Study, require_enough
 from bagwise.words.coals import train_coals
 from bagwise.words.wordnet import DEBIAN_FOLDER, word_depths
@@ -29,6 +30,7 @@ def load_study(
     *,
     corpus: Path | None = None,
     wordnet: Path | None = None,
+    default_method: bool = True,
     trials: int = 10_000,
     seed: int = 0,
 ) -> Study:
@@ -53,6 +55,11 @@ def load_study(
 
     depths = _depths(meanings, wordnet)
     distances, frequencies = _distances_and_frequencies(meanings, tags, corpus)
+    learners = (
+        {"default method": default_learner(workspace.collection, names, tags, meanings)}
+        if default_method
+        else {}
+    )
     return Study(
         histograms=split_histograms(collection.vectors[np.array([*map(collection.position, names)])]),
         tags=tags,
@@ -60,6 +67,7 @@ def load_study(
         word_distances=distances,
         frequencies=frequencies,
         depths=depths,
+        learners=learners,
         trials=trials,
         seed=seed,
     )

@@ -17,8 +17,8 @@ SMALL_K = 32
 """The size of the reference set in every experiment that does not vary it."""
 MIN_IMAGES = 4 * SMALL_K
 
-Learner = Callable[[Ints, Ints], Floats]
-"""From reference images and other images, a score for each of those and each word. Higher fits better."""
+Learner = Callable[[Ints, Trials], Floats]
+"""Learns from reference images, and scores each trial's right and wrong tag set. Shape (2, trials)."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
