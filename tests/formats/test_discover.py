@@ -68,6 +68,16 @@ def test_a_named_source_must_exist_and_hold_tags(tmp_path):
             read(folder, tags=path)
 
 
+def test_a_map_of_class_names_does_not_hide_class_folders(tmp_path):
+    make(tmp_path, "cat/a.jpg dog/b.jpg", {"labels.json": {"0": "cat", "1": "dog"}, "meta.json": [1]})
+    assert tags(tmp_path) == {"cat/a.jpg": {"cat"}, "dog/b.jpg": {"dog"}}
+
+
+def test_a_mask_is_not_mistaken_for_its_image(tmp_path):
+    make(tmp_path, "JPEGImages/a.jpg SegmentationClass/a.png", {"Annotations/a.xml": voc("cat")})
+    assert tags(tmp_path) == {"JPEGImages/a.jpg": {"cat"}}
+
+
 def test_a_folder_per_class_within_splits(tmp_path):
     tagging = read(make(tmp_path, "train/cat/1.jpg train/hot_dog/1.jpg val/cat/1.jpg"))
     assert list(tagging.tag_sets.values()) == [("cat",), ("hot_dog",), ("cat",)]

@@ -110,6 +110,14 @@ def test_a_second_export_replaces_only_its_own_files(tmp_path):
         export(folder, "voc", out)
 
 
+def test_formats_share_a_folder_and_hide_only_their_own_files(tmp_path):
+    make(tmp_path, files={"work/tags.csv": "image,tags\na.jpg,cat"})
+    for format in ("voc", "xmp"):
+        export(tmp_path, format, tmp_path / "work")
+    assert (tmp_path / "work/Annotations/a.xml").exists()
+    assert read(tmp_path).source == tmp_path / "work/tags.csv"
+
+
 def test_a_full_disk_leaves_the_old_file(tmp_path):
     path = make(tmp_path, [], {"t.csv": "old"}) / "t.csv"
     with pytest.raises(InputError, match="Free some space"), write_atomically(path) as draft:

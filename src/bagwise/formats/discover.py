@@ -6,7 +6,7 @@ from types import ModuleType
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.formats.claims import Source
-from bagwise.formats.export_folder import is_export
+from bagwise.formats.export_folder import exported_files
 from bagwise.formats.listing import Listing
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
@@ -52,14 +52,12 @@ def find_source(
 
 
 def _list(root: Path, names: ImageNames, options: ReadOptions, skip: Path | None) -> Listing:
+    """The files under `root`, less bagwise's own exports in its subfolders."""
     files = [name for name, _ in walk(root, skip=skip) if not is_image(name)]
-    exports = tuple(f"{top.as_posix()}/" for top in _folders(files) if is_export(root / top))
-    return Listing(root, sorted(name for name in files if not name.startswith(exports)), names, options)
-
-
-def _folders(files: list[str]) -> set[Path]:
-    deepest = {name.rpartition("/")[0] for name in files}
-    return {folder for name in deepest for folder in (Path(name), *Path(name).parents) if folder.name}
+    parents = {Path(parent) for parent in {name.rpartition("/")[0] for name in files}}
+    below = {folder for parent in parents for folder in (parent, *parent.parents) if folder.name}
+    exported = {f"{folder.as_posix()}/{name}" for folder in below for name in exported_files(root / folder)}
+    return Listing(root, sorted(set(files) - exported), names, options)
 
 
 def _sources(listing: Listing) -> list[Source]:
@@ -69,12 +67,10 @@ def _sources(listing: Listing) -> list[Source]:
         return [source for source in found if source.sure] or found
     found = []
     for format in _READERS:
-        if (
-            format in ("xmp", "folders")
-            and not listing.ending(".xmp")
-            and any(source.sure for source in found)
-        ):
-            break  # Opening the images, or trusting folder names, is for when there is no tag file.
+        # Opening the images, or trusting folder names, is for when there is no tag file.
+        is_fallback = format == "folders" or (format == "xmp" and not listing.ending(".xmp"))
+        if is_fallback and any(source.sure for source in found):
+            break
         taken = {file for source in found for file in source.files}
         found += [source for source in reader(format).find(listing) if taken.isdisjoint(source.files)]
     return [source for source in found if source.sure] or _likeliest(found, listing)
@@ -96,9 +92,8 @@ def _likeliest(found: list[Source], listing: Listing) -> list[Source]:
 
 def _named_file(path: Path, names: ImageNames, options: ReadOptions) -> Source:
     if not path.is_file():
-        raise bad_file(
-            path, cause="the tag source is not there", fix="Put it back, or name another with --tags"
-        )
+        fix = "Put it back, or name another with --tags"
+        raise bad_file(path, cause="the tag source is not there", fix=fix)
     suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml", ".names") or path.name.lower() == "classes.txt":
         listing = _list(path.parent, names, options, None)

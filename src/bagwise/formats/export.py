@@ -1,6 +1,6 @@
 """What every writer is given: the source, the corrected tags, and the way from one to the other."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from bagwise.core.tags import Box, Prediction, Tagging, TagSets
 from bagwise.formats.claims import Source
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
+from bagwise.formats.splits import split_of_file
 from bagwise.formats.values import size_or_zero
 
 WHOLE = Box(0, 0, 1, 1)
@@ -48,6 +49,20 @@ class Export:
         return Source(
             format, self.tagging.source, tuple(file for file in self.tagging.files if file != vocabulary)
         )
+
+    def files_by_image(self, source: Source, names: Mapping[Path, str]) -> dict[str, Path]:
+        """Each image's own file, given the name of the image that each file is about."""
+        images = self.names.match(names.values(), source.path).images
+        return {images[name]: path for path, name in names.items() if name in images}
+
+    def unlisted(self, source: Source, listed: Container[str]) -> dict[Path, list[str]]:
+        """The known images that no file of the source lists, by the file of their split."""
+        by_split = {split_of_file(file): file for file in reversed(source.files)}
+        found: dict[Path, list[str]] = {file: [] for file in source.files}
+        for image in self.known_images:
+            if image not in listed:
+                found[by_split.get(self.tagging.splits.get(image, ""), source.files[0])].append(image)
+        return found
 
     def words(self, image: str) -> tuple[str, ...]:
         return self.tag_sets.get(image, ())

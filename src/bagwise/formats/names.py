@@ -18,6 +18,7 @@ _MOST_NAMESAKES = 100
 """A name that fits more images than this is ambiguous without a closer look."""
 _DEEPEST = 8
 """How many parts of a path are compared."""
+_MASKS = re.compile(r"(?i)(^|/)(\w*masks?|segmentation\w*|labels?|annotations?|gt|thumb\w*)/")
 
 
 class Matches(NamedTuple):
@@ -104,7 +105,7 @@ class ImageNames:
 
 
 def _likeliest(found: list[str], path: str, base: str, split: str) -> list[str]:
-    """Among namesakes, prefer the same spelling, then the tag file's own folder, then its split."""
+    """Among namesakes, prefer the same spelling, then the tag file's own folder, no mask, and its split."""
     if not 1 < len(found) <= _MOST_NAMESAKES:
         return found
     file = posixpath.basename(path)
@@ -112,6 +113,7 @@ def _likeliest(found: list[str], path: str, base: str, split: str) -> list[str]:
         lambda image: file in (own := posixpath.basename(image), own.rpartition(".")[0]),
         lambda image: image.startswith(base),
         lambda image: base + path in (image, image.rpartition(".")[0]),
+        lambda image: not _MASKS.search(image),
         lambda image: split and usual_name(split_of_image(image)) == split,
     ):
         found = list(filter(prefer, found)) or found

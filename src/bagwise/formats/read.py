@@ -1,11 +1,14 @@
 """Reading whichever tag source a folder has."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
+from bagwise.core.errors import InputError
 from bagwise.core.tags import Tagging, Vocabulary
-from bagwise.formats.claims import Claims
+from bagwise.formats.claims import Claims, Source
 from bagwise.formats.discover import find_source, reader
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
@@ -33,8 +36,31 @@ def read_tags(
         files = (Path(options.vocabulary),) if options.vocabulary else ()
         summary = f"Found no tags in {folder}."
         return Tagging(vocabulary=vocabulary, files=files, summary=summary, warnings=tuple(warnings))
-    claims = Claims(names, options, vocabulary, warnings=warnings)
+    try:
+        with _collector_paused():
+            return _read(source, Claims(names, options, vocabulary, warnings=warnings))
+    except InputError as error:
+        if source.sure:
+            raise
+        raise InputError(
+            f"{error} If it holds no tags, pass --tags-format none, or folders, or xmp."
+        ) from None
+
+
+def _read(source: Source, claims: Claims) -> Tagging:
     how = reader(source.format).read(source, claims)
-    if not claims.consignments and is_tariff(vocabulary):
-        add_codes(vocabulary, set(chain.from_iterable(claims.words.values())))
+    if not claims.consignments and is_tariff(claims.vocabulary):
+        add_codes(claims.vocabulary, set(chain.from_iterable(claims.words.values())))
     return claims.tagging(source, how)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large source is millions of small records without cycles, which the collector would scan in vain."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()

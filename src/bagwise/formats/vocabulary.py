@@ -71,7 +71,7 @@ def _columns(sheet: Sheet) -> tuple[int, int]:
         sheet.header > 0
         and len(set(headers.KNOWN) & {*map(headers.header_key, sheet.rows[sheet.header])}) < 2
     ):
-        sheet.header = -1  # A word such as "label" in a list without a header.
+        sheet.move_header(-1)  # A word such as "label" in a list without a header.
     word = sheet.find((*headers.CODE, "code", *headers.WORD))
     meaning = sheet.find((*headers.MEANING, *headers.GOODS))
     if word is not None and meaning is not None:

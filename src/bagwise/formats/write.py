@@ -15,7 +15,7 @@ _WRITERS = {
     "jsonl": "tables.write:write_jsonl",
     "table": "tables.copy:write",
     "coco": "annotations.coco_export:write",
-    "voc": "annotations.voc:write",
+    "voc": "annotations.voc_export:write",
     "yolo": "annotations.yolo_export:write",
     "label-studio": "annotations.label_studio_export:write",
     "xmp": "keywords.write:write",

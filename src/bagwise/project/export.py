@@ -18,7 +18,7 @@ from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_EXPORT_SUFFIXES = ("", ".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".txt")
+_EXPORT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".txt")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,19 +51,14 @@ class Exported:
         if self.predictions is not None:
             parts.append(_counted(self.predictions, "prediction"))
         text = f"Wrote {self.path}: {', '.join(parts)}."
-        return (
-            f"{text}\nTags that need a box are not in it, but in {self.to_annotate}."
-            if self.to_annotate
-            else text
-        )
+        if self.to_annotate:
+            text += f"\nTags that need a box are not in it, but in {self.to_annotate}."
+        return text
 
 
 def export(workspace: Workspace, out: Path, *, format: str = "csv", predictions: bool = False) -> Exported:
-    if (
-        out.resolve().is_relative_to(workspace.home.resolve())
-        and out.suffix.lower() not in _EXPORT_SUFFIXES
-        and out.exists()
-    ):
+    in_project = out.resolve().is_relative_to(workspace.home.resolve())
+    if in_project and out.is_file() and out.suffix.lower() not in _EXPORT_SUFFIXES:
         raise bad_file(out, cause="the project keeps its own state there", fix="Write to another place")
     if format == "answers":
         if predictions:
@@ -76,9 +71,7 @@ def export(workspace: Workspace, out: Path, *, format: str = "csv", predictions:
     tagging, corrections = workspace.tagging, workspace.corrections()
     if corrections.conflicts:
         image, word = next(iter(corrections.conflicts))
-        message = (
-            "Tags that were edited in the source after their answer stay as edited (%d), such as %r on %s."
-        )
+        message = "Tags edited in the source after their answer stay as edited (%d), such as %r on %s."
         log.warning(message, len(corrections.conflicts), word, image)
     content = Export(
         names=ImageNames(workspace.folder, workspace.names),

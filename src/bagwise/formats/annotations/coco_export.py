@@ -1,6 +1,7 @@
 """Writing COCO: a corrected copy of a COCO source, or a new file."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,9 +17,9 @@ from bagwise.formats.atomic import write_atomically
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import write_copies
 from bagwise.formats.parsing import parse_json, read_text
-from bagwise.formats.splits import split_of_file
 from bagwise.formats.values import pixels
 
+_BLANK = '{"info": {"description": "Exported by bagwise"}, "licenses": []}'
 _LISTS = {"images": list[Picture], "annotations": list[Annotation], "categories": list[Category]}
 
 
@@ -26,24 +27,15 @@ def write(export: Export, out: Path) -> None:
     source = export.source("coco")
     if source is None:
         with write_atomically(out) as draft:
-            empty = '{"info": {"description": "Exported by bagwise"}, "licenses": []}'
-            _File(empty, out, export, {}).save(draft, export.known_images, in_copy=False)
+            _File(_BLANK, out, export).save(draft, export.known_images, _numbering([]), in_copy=False)
         return
-    new_ids: dict[str, int] = {}  # Shared, so that a new word has the same id in every split.
-    files = {
-        path: _File(read_text(path, export.options.encoding), path, export, new_ids) for path in source.files
-    }
-    listed = {image for file in files.values() for image in file.pictures}
-    by_split = {split_of_file(path): path for path in files}
+    files = {path: _File(read_text(path, export.options.encoding), path, export) for path in source.files}
+    unlisted = export.unlisted(source, {image for file in files.values() for image in file.pictures})
+    # One numbering for all splits, so that a new word has the same id in each.
+    new_id = _numbering(category for file in files.values() for category in file.parsed["categories"])
 
     def copy(path: Path, target: Path) -> None:
-        unlisted = (image for image in export.known_images if image not in listed)
-        own = [
-            image
-            for image in unlisted
-            if by_split.get(export.tagging.splits.get(image, ""), source.files[0]) == path
-        ]
-        files[path].save(target, own, in_copy=True)
+        files[path].save(target, unlisted[path], new_id, in_copy=True)
 
     write_copies(source, out, export.tagging, copy)
 
@@ -51,8 +43,8 @@ def write(export: Export, out: Path) -> None:
 class _File:
     """One COCO file. Entries that do not change are carried along as their bytes."""
 
-    def __init__(self, text: str, path: Path, export: Export, new_ids: dict[str, int]) -> None:
-        self.export, self.new_ids = export, new_ids
+    def __init__(self, text: str, path: Path, export: Export) -> None:
+        self.export = export
         self.document: dict[str, Any] = parse_json(text, dict[str, Raw], path, "COCO")
         self.raw = {key: parse_json(self.document.get(key, "[]"), list[Raw], path) for key in _LISTS}
         self.parsed = {
@@ -67,8 +59,8 @@ class _File:
             own.caption is not None and own.category_id is None for own in self.parsed["annotations"]
         )
 
-    def save(self, target: Path, unlisted: list[str], *, in_copy: bool) -> None:
-        export = self.export
+    def save(self, target: Path, unlisted: list[str], new_id: Callable[[str], int], *, in_copy: bool) -> None:
+        export, self.new_id = self.export, new_id
         pairs = zip(self.raw["images"], self.parsed["images"], strict=True)
         images = [raw for raw, picture in pairs if self.images[str(picture.id)] not in export.excluded]
         for image, id in zip(unlisted, _ids_after(self.parsed["images"]), strict=False):
@@ -108,18 +100,16 @@ class _File:
     def _relabelled(self, entry: dict[str, Any], image: str) -> dict[str, Any] | None:
         word = self.words.get(str(entry.get("category_id"))) or (entry.get("caption") or "").strip()
         fate = self.export.fate(image, word)
-        return entry if fate == word else entry | self._label(fate) if fate else None
+        if fate == word:
+            return entry
+        return entry | self._label(fate) if fate else None
 
     def _new(self, id: int, image: str, word: str, box: Box | None) -> dict[str, Any]:
         picture = self.pictures[image]
         entry = {"id": id, "image_id": picture.id, **self._label(word)}
         if box is not None:
-            size = (
-                (picture.width, picture.height)
-                if picture.width and picture.height
-                else self.export.size(image)
-            )
-            left, top, right, bottom = pixels(box, size)
+            stated = (picture.width or 0, picture.height or 0)
+            left, top, right, bottom = pixels(box, stated if all(stated) else self.export.size(image))
             bbox = [left, top, round(right - left, 2), round(bottom - top, 2)]
             entry |= {"bbox": bbox, "area": round(bbox[2] * bbox[3], 2), "segmentation": []}
         return entry if self.captions else entry | {"iscrowd": 0}
@@ -129,13 +119,16 @@ class _File:
             return {"caption": word}
         key = word_key(word)
         if key not in self.ids:
-            taken = [id for id in (*self.ids.values(), *self.new_ids.values()) if isinstance(id, int)]
-            if key not in self.new_ids or self.new_ids[key] in self.ids.values():
-                self.new_ids[key] = max(taken, default=0) + 1
-            self.ids[key] = self.new_ids[key]
+            self.ids[key] = self.new_id(key)
             self.raw["categories"].append({"id": self.ids[key], "name": word, "supercategory": ""})
         return {"category_id": self.ids[key]}
 
 
-def _ids_after(entries: Iterable[Picture | Annotation]) -> "count[int]":
+def _numbering(categories: Iterable[Category]) -> Callable[[str], int]:
+    """Gives each new word the next free id, and the same one when asked again."""
+    free = _ids_after(categories)
+    return cache(lambda _: next(free))
+
+
+def _ids_after(entries: Iterable[Picture | Annotation | Category]) -> Iterator[int]:
     return count(max((int(str(own.id)) for own in entries if str(own.id)[:99].isdecimal()), default=0) + 1)

@@ -17,7 +17,6 @@ from bagwise.formats.annotations.label_studio import (
 from bagwise.formats.atomic import write_atomically
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import write_copies
-from bagwise.formats.values import pixels
 
 Result = dict[str, Any]
 _CONTROLS = {
@@ -35,23 +34,16 @@ def write(export: Export, out: Path) -> None:
             _save(draft, [_new_task(export, image, _CONTROLS, in_copy=False) for image in export.images])
         return
     images = {path: _images(tasks, path, export) for path, tasks in files.items()}
-    listed = {image for own in images.values() for image in own}
+    unlisted = export.unlisted(source, {image for own in images.values() for image in own if image})
 
     def copy(path: Path, target: Path) -> None:
-        results = [
-            result for task in files[path] for own in annotations(task) for result in own.get("result", [])
-        ]
-        used = {
-            str(own.get("type")): {key: own.get(key) for key in ("from_name", "to_name")} for own in results
-        }
-        controls = {"rectanglelabels": _CONTROLS["rectanglelabels"]} | used
+        controls = _controls(files[path])
         tasks = [
             _corrected(task, export, image, controls, in_copy=True) if image else task
             for task, image in zip(files[path], images[path], strict=True)
             if image not in export.excluded
         ]
-        unlisted = [image for image in export.known_images if image not in listed and path == source.files[0]]
-        _save(target, tasks + [_new_task(export, image, controls, in_copy=True) for image in unlisted])
+        _save(target, tasks + [_new_task(export, image, controls, in_copy=True) for image in unlisted[path]])
 
     write_copies(source, out, export.tagging, copy)
 
@@ -59,6 +51,15 @@ def write(export: Export, out: Path) -> None:
 def _images(tasks: list[Task], path: Path, export: Export) -> list[str | None]:
     names = [image_name(task, export.names) for task in tasks]
     return list(map(export.names.match(names, path).images.get, names))
+
+
+def _controls(tasks: list[Task]) -> dict[str, Any]:
+    """The names that the project's labelling setup gives to each type of result."""
+    controls = {"rectanglelabels": _CONTROLS["rectanglelabels"]}
+    for annotation in (annotation for task in tasks for annotation in annotations(task)):
+        for result in annotation.get("result", []):
+            controls[str(result.get("type"))] = {key: result.get(key) for key in ("from_name", "to_name")}
+    return controls
 
 
 def _new_task(export: Export, image: str, controls: dict[str, Any], *, in_copy: bool) -> Task:
@@ -84,16 +85,13 @@ def _corrected(task: Task, export: Export, image: str, controls: dict[str, Any],
         results += [_rectangle(word, box, export.size(image), controls) for word, box in objects if box]
         _choose([word for word, box in objects if not box], results, controls)
     if predictions := export.predicted(image):
-        size = export.size(image)
-        boxes = export.predicted_boxes(image)
-        results = [
-            _rectangle(own.word, box, size, controls) | {"score": own.probability} for own, box in boxes
-        ]
-        score = max(own.probability for own in predictions)
-        task["predictions"] = [
-            *task.get("predictions", []),
-            {"model_version": "bagwise", "score": score, "result": results},
-        ]
+        results = []
+        for own, box in export.predicted_boxes(image):
+            results.append(
+                _rectangle(own.word, box, export.size(image), controls) | {"score": own.probability}
+            )
+        entry = {"model_version": "bagwise", "score": max(own.probability for own in predictions)}
+        task["predictions"] = [*task.get("predictions", []), entry | {"result": results}]
     return task
 
 
@@ -101,12 +99,12 @@ def _relabel(value: dict[str, Any], export: Export, image: str) -> bool:
     """Correct the labels of one result, and say whether it is still needed."""
     if not (key := label_key(value)) or not value[key]:
         return True
-    fates = ((label, export.fate(image, word_of(label))) for label in value[key])
-    value[key] = [
-        label if fate == word_of(label) else [fate] if key == "taxonomy" else fate
-        for label, fate in fates
-        if fate
-    ]
+    labels, value[key] = value[key], []
+    for label in labels:
+        if (fate := export.fate(image, word_of(label))) == word_of(label):
+            value[key].append(label)
+        elif fate:
+            value[key].append([fate] if key == "taxonomy" else fate)
     return bool(value[key])
 
 
@@ -121,15 +119,9 @@ def _choose(words: list[str], results: list[Result], controls: dict[str, Any]) -
 
 
 def _rectangle(word: str, box: Box, size: tuple[int, int], controls: dict[str, Any]) -> Result:
-    left, top, right, bottom = (value / 100 for value in pixels(box, (10_000, 10_000)))
-    value = {
-        "x": left,
-        "y": top,
-        "width": right - left,
-        "height": bottom - top,
-        "rotation": 0,
-        "rectanglelabels": [word],
-    }
+    left, top, right, bottom = (100 * share for share in box)
+    place = {"x": left, "y": top, "width": right - left, "height": bottom - top, "rotation": 0}
+    value = {key: round(number, 4) for key, number in place.items()} | {"rectanglelabels": [word]}
     sizes = {"original_width": size[0], "original_height": size[1]}
     return controls["rectanglelabels"] | sizes | {"type": "rectanglelabels", "value": value}
 

@@ -17,7 +17,7 @@ from bagwise.formats.tables.cells import stripped
 from bagwise.formats.values import box_around, some
 
 _NAME_LISTS = ("classes.txt", "labels.txt", ".names", "_darknet.labels")
-_LINE = re.compile(r"\d+(\.0*)?([ \t,]+[-+\d.eE]+){4,}")
+_LINE = re.compile(r"\d+(\.0*)?([ \t,]+[-+]?[\d.][-+\d.eE]*){4}")
 
 
 class Label(NamedTuple):
@@ -32,7 +32,7 @@ def find(listing: Listing) -> list[Source]:
     if not labels:
         return []
     heads = [head for name in spread(labels, 200) if (head := listing.head(name))]
-    numeric = sum(bool(_LINE.fullmatch(head.splitlines()[0].strip()[:2000].rstrip("-+eE"))) for head in heads)
+    numeric = sum(bool(_LINE.match(head)) for head in heads)
     configs = _configs(listing)
     is_yolo = numeric * 2 > len(heads) or (configs and not any(head[0].isalpha() for head in heads))
     if not is_yolo and listing.options.tags_format != "yolo":
@@ -47,9 +47,8 @@ def find(listing: Listing) -> list[Source]:
 def named(listing: Listing, config: Path) -> Source:
     """The source whose `data.yaml` or list of classes the user names."""
     if not listing.sidecars(".txt"):
-        raise bad_file(
-            config, cause="there are no label files for the images beside or below it", fix="Check --tags"
-        )
+        cause = "there are no label files for the images beside or below it"
+        raise bad_file(config, cause=cause, fix="Check FOLDER and --tags")
     return _source(listing, [config])
 
 
@@ -75,22 +74,15 @@ def config_of(source: Source, encoding: str | None) -> tuple[Config, Path | None
 
 def label_names(source: Source) -> dict[Path, str]:
     """`labels/a.txt` is about `images/a`, as YOLO's trainers have it."""
-    own = source._replace(
-        files=tuple(file for file in source.files if not _is_config(file) and not _is_list(file))
-    )
-    return {
-        file: re.sub(r"(?i)(^|.*/)labels/", r"\1images/", name)
-        for file, name in sidecar_names(own, ".txt").items()
-    }
+    labels = tuple(file for file in source.files if not _is_config(file) and not _is_list(file))
+    names = sidecar_names(source._replace(files=labels), ".txt")
+    return {file: re.sub(r"(?i)^(|.*/)labels/", r"\1images/", name) for file, name in names.items()}
 
 
 def read_labels(path: Path, config: Config) -> Iterator[Label]:
     for row, line in enumerate(read_text(path, limit=MAX_SIDECAR_BYTES).splitlines(), 1):
-        fields = (
-            (line if "." in line else line.replace(",", "." if " " in line.strip() else " "))
-            .replace(",", " ")
-            .split()
-        )
+        decimal_commas = "." not in line and " " in line.strip() and ", " not in line
+        fields = line.replace(",", "." if decimal_commas else " ").split()
         if not fields or fields[0].startswith(("#", "\x1a")):
             continue
         try:
@@ -101,9 +93,8 @@ def read_labels(path: Path, config: Config) -> Iterator[Label]:
             cause = "it is not a class number followed by a box or a polygon"
             raise bad_row(path, row, cause=cause, fix="Mend the line or delete it")
         if config.names and id not in config.names:
-            raise bad_row(
-                path, row, cause=f"class {fields[0]} has no name", fix="Add it to the list of classes"
-            )
+            fix = "Add it to the list of classes"
+            raise bad_row(path, row, cause=f"class {fields[0]} has no name", fix=fix)
         if len(values) > 5 and len(values) % 2 == 0 and not config.has_keypoints:
             box = box_around(values[::2], values[1::2])
         else:
@@ -113,6 +104,7 @@ def read_labels(path: Path, config: Config) -> Iterator[Label]:
 
 
 def _source(listing: Listing, configs: list[Path]) -> Source:
+    """The label files, those of missing images among them, and the lists of each split's images."""
     labels = set(listing.sidecars(".txt"))
     folders = {name.rpartition("/")[0] for name in labels if "labels" in name.lower().split("/")}
     others = (name for name in listing.ending(".txt") if name not in labels and not _is_config(Path(name)))

@@ -43,7 +43,7 @@ def write(export: Export, out: Path) -> None:
     source = export.source("xmp") or _beside_the_images(export)
     sidecars = sidecars_by_image(source, export.names)
     named: set[str] = set()
-    with export_folder(out, export.tagging) as place:
+    with export_folder(out, "xmp", export.tagging) as place:
         for image in export.images:
             if image in sidecars:
                 path, name = sidecars[image], source.name_of(sidecars[image])
@@ -91,7 +91,7 @@ def _corrected(text: str, path: Path, export: Export, image: str) -> str:
     new = [word for word in export.words(image) if word_key(word) not in present]
     _set_items(document, SUBJECT, [*filter(None, flat), *new], create=True)
     for field, joint in HIERARCHIES.items():
-        paths = [path for item in _items(document, field) if (path := _corrected_path(item, joint, fate))]
+        paths = stripped(_corrected_path(item, joint, fate) for item in _items(document, field))
         if _items(document, field):  # Tools that find this field read it in place of the flat one.
             leaves = {word_key(own.rpartition(joint)[2]) for own in paths}
             paths += [word for word in new if word_key(word) not in leaves and joint not in word]

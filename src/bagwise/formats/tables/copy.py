@@ -2,21 +2,14 @@
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
 
 from bagwise.core.errors import InputError, bad_file
-from bagwise.core.words import word_key
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import write_copies
-from bagwise.formats.splits import split_of_file
-from bagwise.formats.tables import headers
+from bagwise.formats.tables.editor import Editor
 from bagwise.formats.tables.layout import Layout, read_layout
 from bagwise.formats.tables.manifest_copy import edit_manifest
-from bagwise.formats.tables.separators import LIST, NONE, join_cell, split_cell
-from bagwise.formats.tables.sheet import Edits, file_type
-from bagwise.formats.tables.words import corner_columns, has_row_per_tag, naming, separator_of
-from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
-from bagwise.formats.values import flag, number
+from bagwise.formats.tables.sheet import file_type
 
 
 def write(export: Export, out: Path) -> None:
@@ -28,18 +21,15 @@ def write(export: Export, out: Path) -> None:
         raise bad_file(out, cause="a copy has the file type of its source", fix=f"End the name in {suffix}")
     layouts = {file: read_layout(file, export.names, export.options) for file in source.files}
     rows = {file: _rows_by_image(layout, export) for file, layout in layouts.items()}
-    by_split = {split_of_file(file): file for file in source.files}
-    for image in export.known_images:
-        if not any(image in own for own in rows.values()):
-            rows[by_split.get(export.tagging.splits.get(image, ""), source.files[0])][image] = []
+    for file, images in export.unlisted(source, set().union(*rows.values())).items():
+        rows[file] |= {image: [] for image in images}
 
     def copy(file: Path, target: Path) -> None:
         layout = layouts[file]
-        edits = (
-            edit_manifest(layout, export)
-            if layout.kind == "manifest"
-            else _Editor(layout, export).edit(rows[file])
-        )
+        if layout.kind == "manifest":
+            edits = edit_manifest(layout, export)
+        else:
+            edits = Editor(layout, export).edit(rows[file])
         file_type(file).write_edited(layout.sheet, edits, target, export.options.encoding)
 
     write_copies(source, out, export.tagging, copy)
@@ -53,125 +43,3 @@ def _rows_by_image(layout: Layout, export: Export) -> dict[str, list[int]]:
         if name in found:
             rows[found[name]].append(row)
     return dict(rows)
-
-
-class _Editor:
-    """Works out the edits to one table of words or of one-hot columns."""
-
-    def __init__(self, layout: Layout, export: Export) -> None:
-        self.layout, self.sheet, self.export = layout, layout.sheet, export
-        self.edits = Edits(cells=defaultdict(dict))
-        self.separator = separator_of(layout, export.options) if layout.kind == "words" else NONE
-        self.row_per_tag = layout.kind == "words" and has_row_per_tag(layout)
-        self.confidence = self.sheet.find(headers.CONFIDENCE)
-        self.name = naming(export.tagging.vocabulary)
-        ids = (key for key in export.tagging.vocabulary.descriptions if self.name(key) != key)
-        self.machine_ids = {word_key(self.name(key)): key for key in ids}
-        self.flags = self._flag_columns()
-
-    def edit(self, rows: dict[str, list[int]]) -> Edits:
-        for image, own in rows.items():
-            if image in self.export.excluded:
-                self.edits.dropped.update(own)
-                continue
-            first = self.edits.cells[own[0]] if own else self._new_row(image, None)
-            if self.export.changed(image):
-                if self.layout.kind == "words":
-                    self._edit_words(image, own, first)
-                self._edit_flags(image, [self.edits.cells[row] for row in own] or [first], own)
-            if self.export.predicted(image):
-                cells = prediction_cells(self.export, image)
-                first.update(zip(map(self._column, PREDICTION_COLUMNS), cells, strict=True))
-        self.edits.cells = {row: cells for row, cells in self.edits.cells.items() if cells}
-        self.edits.added = [cells for cells in self.edits.added if len(cells) > 1]
-        return self.edits
-
-    def _edit_words(self, image: str, rows: list[int], first: dict[int, Any]) -> None:
-        added = [self._spelled(word) for word in self.export.added(image)]
-        column = self.layout.tags[0]
-        nested = self.sheet.keys[column] in headers.NESTED_TAGS and self.separator == LIST
-        if added and (nested or corner_columns(self.layout)):
-            self.export.to_annotate += [(image, self.name(word)) for word in added]
-            added = []
-        for row in rows:
-            for at in self.layout.tags:
-                self._edit_cell(image, row, at, added, nested=nested)
-        if added and self.separator != NONE:
-            first[column], added = join_cell(added, self.separator), []
-        for word in added:
-            cells = (
-                first if not rows and column not in first else self._new_row(image, rows[0] if rows else None)
-            )
-            cells.update({column: word} | ({} if self.confidence is None else {self.confidence: "1"}))
-
-    def _edit_cell(self, image: str, row: int, column: int, added: list[str], *, nested: bool) -> None:
-        """Correct one cell. Words of `added` that find room in it are taken off that list."""
-        cell = self.sheet.cell(row, column)
-        old = split_cell(cell, self.separator)
-        if self.confidence is not None and number(self.sheet.cell(row, self.confidence)) == 0:
-            if cell in added:
-                added.remove(cell)
-                self.edits.cells[row][self.confidence] = "1"
-            return
-        fates = [self._spelled(self.export.fate(image, self.name(word)), word) for word in old]
-        new = [word for word in fates if word]
-        if nested:
-            if new != old:
-                self.edits.cells[row][column] = [(at, word) for at, word in enumerate(fates) if word]
-            return
-        if self.confidence is not None and old and not new:
-            self.edits.cells[row][self.confidence] = "0"  # The format's own way to say: checked, and absent.
-            return
-        room = len(added) if self.separator != NONE and not self.row_per_tag else int(not new)
-        new, added[:] = [*new, *added[:room]], added[room:]
-        if old and not new and self.row_per_tag:
-            self.edits.dropped.add(row)
-        elif new != old:
-            self.edits.cells[row][column] = join_cell(list(dict.fromkeys(new)), self.separator, like=cell)
-
-    def _edit_flags(self, image: str, changes: list[dict[int, Any]], rows: list[int]) -> None:
-        wanted = {word_key(word): word for word in self.export.words(image)}
-        if self.layout.kind == "one-hot":
-            self.flags |= {
-                key: self._column(word, fill="0") for key, word in wanted.items() if key not in self.flags
-            }
-        for key, column in self.flags.items():
-            for at, cells in enumerate(changes):
-                old = self.sheet.cell(rows[at], column) if rows else ""
-                if bool(flag(old)) != (key in wanted) or not rows:
-                    cells[column] = _flag_text(key in wanted, like=old)
-
-    def _flag_columns(self) -> dict[str, int]:
-        """The one-hot columns by word, also those that repeat what a column of lists says."""
-        if self.layout.kind == "one-hot":
-            return {word_key(self.sheet.names[column]): column for column in self.layout.tags}
-        words = {word_key(word) for own in self.export.tagging.tag_sets.values() for word in own}
-        named = {
-            word_key(name): column for column, name in enumerate(self.sheet.names) if word_key(name) in words
-        }
-        others = {
-            key: at for key, at in named.items() if at != self.layout.image and at not in self.layout.tags
-        }
-        return {
-            key: at for key, at in others.items() if None not in map(flag, set(self.sheet.column(at)) - {""})
-        }
-
-    def _new_row(self, image: str, like: int | None) -> dict[int, Any]:
-        column = self.layout.image or 0
-        self.edits.added.append({column: image if like is None else self.sheet.cell(like, column)})
-        return self.edits.added[-1]
-
-    def _column(self, name: str, *, fill: str = "") -> int:
-        self.edits.columns.setdefault(name, fill)
-        return len(self.sheet.names) + list(self.edits.columns).index(name)
-
-    def _spelled(self, word: str, old: str = "") -> str:
-        """As the table writes it, which for Open Images is a machine id."""
-        return old if old and self.name(old) == word else self.machine_ids.get(word_key(word), word)
-
-
-def _flag_text(yes: bool, *, like: str) -> str:
-    for pair in (("False", "True"), ("FALSE", "TRUE"), ("false", "true"), ("no", "yes"), ("", "x")):
-        if like and like in pair:
-            return pair[yes]
-    return str(int(yes))

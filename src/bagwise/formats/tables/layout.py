@@ -94,15 +94,17 @@ def _layout(sheet: Sheet, names: ImageNames, options: ReadOptions) -> Layout:
 
 def _settle_header(sheet: Sheet, names: ImageNames) -> None:
     """Without well-known names, the header is the last row above the first that names an image."""
+    if sheet.keyed or len(headers.KNOWN.intersection(sheet.keys)) > 1:
+        return
     top = [[cell.strip() for cell in row[:20] if cell.strip()] for row in sheet.rows[:HEADER_ROWS]]
     first = next(
         (at for at, row in enumerate(top) if any(is_image(own) or own in names for own in row)), None
     )
-    if sheet.keyed or first is None or 0 <= sheet.header < first:
+    if first is None or 0 <= sheet.header < first:
         return
     # A one-hot column may be called 1 or cat, as an image is. A file name with its suffix is data.
     if sheet.header != first or any(map(is_image, top[first])):
-        sheet.header = max((at for at in range(first) if len(top[at]) > 1), default=-1)
+        sheet.move_header(max((at for at in range(first) if len(top[at]) > 1), default=-1))
 
 
 def _manifest(sheet: Sheet, image: int | None, chosen: int | None) -> Layout | None:

@@ -24,22 +24,21 @@ def find(listing: Listing) -> list[Source]:
     unsure: list[str] = []
     for name in listing.whole_files(*SUFFIXES, ".json"):
         path = listing.root / name
-        likely = _LIKELY_NAME.search(path.name)
-        if _NEVER.match(path.name) or (path.suffix.lower() == ".json" and not likely):
+        likely, is_json = _LIKELY_NAME.search(path.name), path.suffix.lower() == ".json"
+        if _NEVER.match(path.name) or (is_json and not likely):
             continue
         try:
             layout = read_layout(path, listing.names, listing.options, head=True)
-        except NotTagsError as error:
-            if likely:
-                listing.passed_over.append(str(error))
         except BagwiseError as error:
-            if likely or "--" in str(error):
+            is_other = isinstance(error, NotTagsError)
+            if not (is_other or is_json) and (likely or "--" in str(error)):
                 unsure.append(name)  # If nothing else turns up, reading it reports the error.
-            else:
+            elif likely or not is_other:
                 listing.passed_over.append(str(error))
-        else:
-            if not any(key.startswith("predictedprob") for key in layout.sheet.keys):  # Else it is an export.
-                (sure if layout.sure else unsure).append(name)
+            continue
+        is_export = any(key.startswith("predictedprob") for key in layout.sheet.keys)
+        if not is_export and (layout.sure or not is_json):  # Any JSON object looks like a map of names.
+            (sure if layout.sure else unsure).append(name)
     return listing.split_sources("table", sure) + listing.split_sources("table", unsure, sure=False)
 
 
@@ -61,8 +60,10 @@ def _read_table(path: Path, claims: Claims) -> str:
     nameless = [at for at, name in enumerate(names) if not name and sheet.cell(at, layout.tags[0])]
     claims.warn(path, "rows with tags but no image name", [f"row {sheet.first_row + at}" for at in nameless])
     # The header may come again where files were joined.
-    no_names = {name for name in (heading, "Total", "TOTAL") if name not in claims.names}
-    names = ["" if name in no_names else name for name in names]
+    if no_names := {
+        name for name in (heading, "Total", "TOTAL") if name in names and name not in claims.names
+    }:
+        names = ["" if name in no_names else name for name in names]
     images = list(map(claims.match(names, path, first_row=sheet.first_row).get, names))
     if (column := sheet.find(headers.SPLIT)) is not None:
         splits = zip(images, sheet.column(column), strict=True)

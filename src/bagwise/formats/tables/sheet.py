@@ -57,6 +57,11 @@ class Sheet:
     def keys(self) -> list[str]:
         return list(map(header_key, self.names))
 
+    def move_header(self, position: int) -> None:
+        self.header = position
+        for name in ("body", "names", "keys"):
+            vars(self).pop(name, None)
+
     def find(self, keys: Collection[str]) -> int | None:
         """The column with the earliest of these names."""
         return next((self.keys.index(key) for key in keys if key in self.keys), None)
