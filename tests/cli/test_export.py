@@ -80,5 +80,6 @@ def test_an_export_inside_the_folder_does_not_become_a_rival_source(answered):
 def test_neither_the_source_nor_the_projects_state_is_written_over(answered):
     folder, _ = answered
     for path in [folder / "x.json", *filter(Path.is_file, (folder / ".bagwise").glob("*.sqlite*"))]:
-        assert export(folder, "--out", path).exit_code == 2
+        for format in ("csv", "answers"):
+            assert export(folder, "--format", format, "--out", path).exit_code == 2
     assert "4 tags changed" in export(folder, "--out", folder / ".bagwise" / "mine.csv").stdout

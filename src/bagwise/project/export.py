@@ -7,9 +7,8 @@ from pathlib import Path
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.core.tags import Prediction
-from bagwise.formats.answers import write_answers
+from bagwise.formats.answers import is_answers_file, write_answers
 from bagwise.formats.export import Export
-from bagwise.formats.guard import refuse_overwrite
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.write import write_tags
@@ -56,19 +55,24 @@ class Exported:
         return text
 
 
-def export(workspace: Workspace, out: Path, *, format: str = "csv", predictions: bool = False) -> Exported:
-    in_project = out.resolve().is_relative_to(workspace.home.resolve())
-    if in_project and out.is_file() and out.suffix.lower() not in _EXPORT_SUFFIXES:
-        raise bad_file(out, cause="the project keeps its own state there", fix="Write to another place")
+def export(
+    workspace: Workspace,
+    out: Path,
+    *,
+    format: str = "csv",
+    predictions: bool = False,
+    options: ReadOptions | None = None,
+) -> Exported:
+    """With `options`, the tag source is read afresh."""
     if format == "answers":
         if predictions:
             raise InputError("An answers file holds no predictions. Choose another --format.")
-        refuse_overwrite([out], workspace.tagging)
-        answers = workspace.records.answers()
-        write_answers(out, answers)
-        return Exported(path=out, answers=len(answers))
-
-    tagging, corrections = workspace.tagging, workspace.corrections()
+        return _export_answers(workspace, out)
+    in_project = out.resolve().is_relative_to(workspace.home.resolve())
+    if in_project and out.is_file() and out.suffix.lower() not in _EXPORT_SUFFIXES:
+        raise bad_file(out, cause="the project keeps its own state there", fix="Write to another place")
+    tagging = workspace.read_tags(options) if options else workspace.tagging
+    corrections = workspace.corrections()
     if corrections.conflicts:
         image, word = next(iter(corrections.conflicts))
         message = "Tags edited in the source after their answer stay as edited (%d), such as %r on %s."
@@ -80,7 +84,7 @@ def export(workspace: Workspace, out: Path, *, format: str = "csv", predictions:
         tag_sets=corrections.tag_sets,
         replaced=_replacements(workspace, corrections),
         excluded=corrections.excluded,
-        predictions=_predictions(workspace, corrections) if predictions else None,
+        predictions=_predictions(workspace, corrections, format) if predictions else None,
     )
     to_annotate = write_tags(content, format, out)
     _keep_source(workspace, out)
@@ -97,6 +101,15 @@ def export(workspace: Workspace, out: Path, *, format: str = "csv", predictions:
         predictions=None if content.predictions is None else sum(map(len, content.predictions.values())),
         to_annotate=to_annotate,
     )
+
+
+def _export_answers(workspace: Workspace, out: Path) -> Exported:
+    """It reads no tags, so that a broken tag file cannot keep a person from saving their answers."""
+    if out.is_file() and out.stat().st_size and not is_answers_file(out):
+        raise bad_file(out, cause="it exists, and is not an answers file", fix="Write to another place")
+    answers = workspace.records.answers()
+    write_answers(out, answers)
+    return Exported(path=out, answers=len(answers))
 
 
 def _replacements(workspace: Workspace, corrections: Corrections) -> dict[tuple[str, str], str]:
@@ -121,11 +134,11 @@ def _replacements(workspace: Workspace, corrections: Corrections) -> dict[tuple[
     }
 
 
-def _predictions(workspace: Workspace, corrections: Corrections) -> dict[str, list[Prediction]]:
+def _predictions(workspace: Workspace, corrections: Corrections, format: str) -> dict[str, list[Prediction]]:
     from bagwise.project.teach import predictions
 
     by_image = defaultdict(list)
-    for prediction in predictions(workspace):
+    for prediction in predictions(workspace, boxes=format not in ("csv", "xlsx", "table", "xmp")):
         if prediction.image not in corrections.excluded:
             by_image[prediction.image].append(prediction._replace(probability=float(prediction.probability)))
     if not by_image:

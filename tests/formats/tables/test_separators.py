@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,12 @@ CHESS = ["white pawn", "black pawn", "white king", "black king"]
 )
 def test_the_whole_file_decides(cells, separator):
     assert find_separator(cells, Path("t.csv")) == separator
+
+
+def test_long_tag_sets_that_never_nest_are_split_at_spaces():
+    rng, words = random.Random(0), [f"w{number}" for number in range(60)]
+    cells = [" ".join(rng.sample(words, rng.randint(4, 9))) for _ in range(100)]
+    assert find_separator(cells, Path("t.csv")) == "space"
 
 
 def test_two_plausible_readings_name_the_option():

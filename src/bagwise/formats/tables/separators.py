@@ -104,6 +104,8 @@ def _spaces_or_none(cells: Collection[str], path: Path, expect_one: bool) -> str
         joined or len(nested) >= 0.3 * len(phrases)
     ):
         return SPACE
+    if not expect_one and len(sets) > len(uses) and len(set(map(len, sets))) > 3:
+        return SPACE  # More combinations than words, of every length.
     if expect_one or (max(len(reused), len(nested)) < 0.35 * len(phrases) and not joined):
         return NONE
     raise _unclear(path, sets[(reused or phrases)[0]], SPACE, NONE)
