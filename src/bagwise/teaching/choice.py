@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from bagwise.core.arrays import Floats, Ints, highest
-from bagwise.teaching.batch import greedy_batch
 from bagwise.teaching.prior import Prior
 
 FINALISTS = 100
 """Of each kind, only this many of the most uncertain are compared with each other."""
-TRADE_OFF = 0.55
-REGION_HANDICAP = 0.1
+REPETITION = 0.6
+"""What it costs a question to look just like an earlier one."""
+REGION_HANDICAP = 2.5
+"""What it costs to be a region, divided by the number of answers. Early on, images teach more."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,18 +29,30 @@ class Candidates:
 def choose(images: Candidates, regions: Candidates, count: int, *, seeking: bool) -> Ints:
     """Up to `count` positions among the images and then the regions, the most informative first.
 
-    While `seeking` the first yes, there is no boundary to be near, and the likeliest images are asked.
+    A question's worth is its uncertainty, −|score|, less its greatest similarity to one of its kind that
+    was answered (the paper's novelty) or is in the batch (its diversity). While `seeking` the first yes,
+    there is no boundary to be near, and the likeliest images are asked.
     """
-    kinds = (images, regions)
-    doubts = (images.scores if seeking else -np.abs(images.scores), -np.abs(regions.scores) - REGION_HANDICAP)
-    finalists = [highest(doubt, max(FINALISTS, count)) for doubt in doubts]
-    novelty, similarity, start = [], np.zeros([sum(map(len, finalists))] * 2, np.float32), 0
-    for kind, rows in zip(kinds, finalists, strict=True):
-        vectors, own = kind.vectors[rows], slice(start, start := start + len(rows))
-        novelty.append(1 - kind.prior.similarity(vectors, kind.answered).max(axis=1, initial=0))
-        similarity[own, own] = kind.prior.similarity(vectors, vectors)
-    uncertainty = np.concatenate([doubt[rows] for doubt, rows in zip(doubts, finalists, strict=True)])
-    picked = greedy_batch(
-        uncertainty, np.concatenate(novelty), similarity.__getitem__, count, trade_off=TRADE_OFF
-    )
-    return np.concatenate([finalists[0], finalists[1] + len(images.scores)])[picked]
+    handicap = REGION_HANDICAP / max(len(images.answered) + len(regions.answered), 1)
+    worths = images.scores if seeking else -np.abs(images.scores), -np.abs(regions.scores) - handicap
+    ranked = [
+        (worth, start + position)
+        for kind, own, start in zip((images, regions), worths, (0, len(images.scores)), strict=True)
+        for worth, position in _in_turn(kind, own, count)
+    ]
+    return np.array([position for _, position in sorted(ranked, key=lambda pair: -pair[0])[:count]], int)
+
+
+def _in_turn(kind: Candidates, uncertainty: Floats, count: int) -> list[tuple[float, int]]:
+    """The worth and position of the best questions of one kind, each given those before it."""
+    finalists = highest(uncertainty, max(FINALISTS, count))
+    vectors, uncertainty = kind.vectors[finalists], uncertainty[finalists]
+    seen = kind.prior.similarity(vectors, kind.answered).max(axis=1, initial=0)
+    alike = kind.prior.similarity(vectors, vectors)
+    picked = []
+    for _ in range(min(count, len(finalists))):
+        worth = uncertainty - REPETITION * seen
+        best = worth.argmax()
+        picked.append((float(worth[best]), int(finalists[best])))
+        uncertainty[best], seen = -np.inf, np.maximum(seen, alike[best])
+    return picked

@@ -14,7 +14,7 @@ from bagwise.teaching.prior import Linear, Prior
 REGION_SHARE = 0.6
 """What an image's best region counts for in its score, beside the image as a whole."""
 FEEDBACK = 0.6
-IMAGE_TRUST, IMAGE_BASE, IMAGE_NOISE = 0.15, -0.6, 0.5
+IMAGE_TRUST, IMAGE_BASE, IMAGE_NOISE = 0.1, -0.6, 0.5
 REGION_TRUST, REGION_BASE, REGION_NOISE = 0.3, -1.0, 0.7
 TAG_NOISE = 4.0
 """It takes this many tags to say as much as one answer."""

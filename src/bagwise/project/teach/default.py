@@ -16,7 +16,7 @@ from bagwise.project.teach.evidence import Evidence, lessons_of
 from bagwise.project.teach.learner import Learner, Place
 from bagwise.project.teach.survey import sample_of, sketch_of
 from bagwise.teaching.choice import Candidates, choose
-from bagwise.teaching.heat import fine_heat, token_model
+from bagwise.teaching.heat import fine_heat, region_heat, token_model
 from bagwise.teaching.lessons import Lesson
 from bagwise.teaching.model import Model, Priors, learn, probability
 from bagwise.teaching.prior import Linear
@@ -67,7 +67,7 @@ class DefaultLearner(Learner):
             tokens = fine_tokens(path, picture, detail=self.detail).astype(np.float32)
         except InputError:  # The file is gone, so each region's mean token stands in for its own.
             tokens = self._looks(bag)[labels].repeat(2, axis=0).repeat(2, axis=1)
-        return fine_heat(self._token_model, tokens)
+        return fine_heat(self._token_model, tokens, region_heat(self.model.regions(bag))[labels])
 
     def open_regions(self, position: int) -> Iterable[int]:
         if not self._has_masks or len(answered := self._own_lessons[position].answered) == 1:
@@ -136,7 +136,7 @@ class DefaultLearner(Learner):
     @cached_property
     def _token_model(self) -> Linear:
         regions = np.vstack([sample_of(self.collection).bags.vectors, *(each.bag for each in self.lessons)])
-        return token_model(self._looks(regions), self.model.regions(regions))
+        return token_model(self._looks(regions), region_heat(self.model.regions(regions)))
 
 
 def _rows(vectors: Sequence[Floats], like: Floats) -> Floats:
