@@ -66,7 +66,8 @@ class Mirroring(BaseEstimator):
 
         `vectors` has a row per image. A dict of such arrays gives the hybrid of their distances.
         """
-        distances = np.asarray(self.word_distances, float)
+        distances = np.asarray(self.word_distances)
+        distances = distances.astype(np.promote_types(distances.dtype, np.float32), copy=False)
         if distances.shape != (len(self.words),) * 2 or not np.isfinite(distances).all():
             raise InputError(
                 f"word_distances must be a {len(self.words)} × {len(self.words)} array of numbers."
@@ -84,7 +85,10 @@ class Mirroring(BaseEstimator):
         self.references_ = np.sort(np.random.default_rng(self.random_state).permutation(count)[:size])
         chosen = {name: part[self.references_] for name, part in self.images_.items()}
         self.appearance_ = Appearance(chosen, self.metric)
-        self.table_ = word_to_set_distances(distances, self.tags_[self.references_], inner=self.inner)
+        table = word_to_set_distances(distances, self.tags_[self.references_], inner=self.inner)
+        self.table_ = table.astype(
+            float
+        )  # Variances come from differences of sums, which float32 would lose.
         return self
 
     def score_words(self, vectors: Vectors | None = None) -> Floats:

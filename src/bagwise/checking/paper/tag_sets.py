@@ -1,11 +1,12 @@
 """Distances between tag sets, from distances between words (Boyd and Griffin, sections 5.2 to 5.4)."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 from scipy import sparse
 
+from bagwise.checking.inputs import TagMatrix
 from bagwise.core.arrays import Floats, blocks
 from bagwise.core.errors import InputError
 
@@ -16,9 +17,6 @@ POOLINGS: dict[Pooling, Callable[..., Floats]] = {
     "median": np.median,
     "max": np.max,
 }
-
-TagMatrix: TypeAlias = sparse.csr_array
-"""Shape (images, words), with a one where the image's tag set has the word."""
 
 
 def tag_matrix(tag_sets: Iterable[Iterable[Hashable]], words: Sequence[Hashable]) -> TagMatrix:

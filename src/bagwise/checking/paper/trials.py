@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.paper.correlation import pearson, sums
-from bagwise.checking.paper.tag_sets import TagMatrix
 from bagwise.core.arrays import Floats, Ints, blocks
 from bagwise.core.errors import InputError
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bagwise.checking.paper.tag_sets import TagMatrix, tag_matrix
+from bagwise.checking.inputs import TagMatrix
+from bagwise.checking.paper.tag_sets import tag_matrix
 from bagwise.core.arrays import Floats
 from bagwise.formats.options import ReadOptions
 from bagwise.indexing.histograms import HistogramRecipe, split_histograms
@@ -20,7 +21,7 @@ from bagwise.words.wordnet import DEBIAN_FOLDER, word_depths
 log = logging.getLogger(__name__)
 
 MAX_IMAGES = 8_000
-"""A study's tables of images × images then take 2 GB. The paper's curves are level from 4,096 on."""
+"""A study's tables of images × images then take 256 MB each. The paper's curves are level from 4,096 on."""
 
 
 def load_study(

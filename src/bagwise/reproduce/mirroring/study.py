@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.paper.appearance import appearance_distances
-from bagwise.checking.paper.tag_sets import TagMatrix, set_distances
+from bagwise.checking.paper.tag_sets import set_distances
 from bagwise.checking.paper.trials import Trials, draw_references, draw_trials, run_trials, tag_set_ids
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.errors import InputError
