@@ -48,14 +48,18 @@ def read_text(
     path: Path, encoding: str | None = None, *, limit: int = MAX_FILE_BYTES, head: bool = False
 ) -> str:
     """The file's text. With `head`, only its start."""
+    return read_decoded(path, encoding, limit=limit, head=head).text
+
+
+def read_decoded(path: Path, encoding: str | None, *, limit: int = MAX_FILE_BYTES, head: bool) -> Decoded:
     data = read_bytes(path, limit=limit, head=head)
     if len(data) == HEAD_BYTES and head and b"\0" not in data:
         data = data.rstrip(bytes(range(128, 256)))  # Half a character would make UTF-8 invalid.
-    text = decode(data, encoding).text
-    if "\0" in text:
+    decoded = decode(data, encoding)
+    if "\0" in decoded.text:
         fix = "Save it as UTF-8, or name its encoding with --encoding"
         raise bad_file(path, cause="it is not text, or it is UTF-16 without a byte-order mark", fix=fix)
-    return text
+    return decoded
 
 
 def lines_of(text: str) -> list[str]:

@@ -5,7 +5,14 @@ from bagwise.formats.limits import MAX_SIDECAR_BYTES
 from bagwise.formats.listing import Listing, sidecar_names, spread
 from bagwise.formats.parsing import read_text
 from bagwise.formats.tables.cells import stripped
-from bagwise.formats.tables.separators import describe, find_separator, named_separator, split_cell
+from bagwise.formats.tables.separators import (
+    NONE,
+    describe,
+    doubt_about_spaces,
+    find_separator,
+    named_separator,
+    split_cell,
+)
 
 
 def find(listing: Listing) -> list[Source]:
@@ -25,6 +32,8 @@ def read(source: Source, claims: Claims) -> str:
         distinct = list(dict.fromkeys(line for own in lines.values() for line in own))
         one_per_line = any(len(own) > 1 for own in lines.values())
         separator = find_separator(spread(distinct, 100_000), source.path, expect_one=one_per_line)
+        if separator == NONE and not one_per_line and (doubt := doubt_about_spaces(spread(distinct, 2000))):
+            claims.warnings.append(doubt)
     else:
         separator = named_separator(claims.options.separator)
     for path, own in lines.items():

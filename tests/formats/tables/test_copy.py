@@ -43,7 +43,8 @@ def test_a_copy_reads_back_as_corrected(name, changes):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_only_the_corrected_cell_changes(tmp_path, encoding):
-    text = 'Our tags\r\n\r\nFile;Note;Labels\r\n"A";"é";"cat, dog"\r\nb;ß;dog, hen\r\ngone;;cow\r\nc;;cat\r\n'
+    text = 'Our tags\r\n\r\nFile;Note;Labels\r\n"A";"é";"cat, dog"\r\n'
+    text += '"b"; "ß;"""; dog, hen\r\ngone;;cow\r\nc;;cat\r\n'
     folder = make(tmp_path / "images", files={"t.csv": text.encode(encoding)})
     export(folder, "table", tmp_path / "out.csv", {"b.jpg": ["dog", "crème"]}, excluded={"c.jpg"})
     expected = text.replace("dog, hen", "dog, crème").replace("c;;cat\r\n", "")

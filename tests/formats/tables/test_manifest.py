@@ -48,6 +48,8 @@ def test_the_vocabulary_gives_code_parents_and_meaning(port):
     [
         ("C1_1.png C11_1.png", "container,hs\nC1,0101\nC11,0202"),
         ("1/2.png 2/1.png", "consignment,code,quantity\n1,0101,2\n2,0202,1"),
+        ("a.png b.png", "image,code,description\na,0101,Horses\nb,0202,Beef"),
+        ("S1_a.png S2_a.png", "id,HS code (4 digits)\nS1,0101\nS2,0202"),
         ("a.png b.png", "container,scan,hs_code\nX,a.png,0101\nY,b,0202"),
         ("s1_top.png s2_top.png", "scan_id,tariff code\nS1,0101\nS2,0202"),
     ],

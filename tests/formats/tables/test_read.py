@@ -124,6 +124,14 @@ def test_an_unclear_table_is_refused_with_its_cause(tmp_path, text, message):
         table(tmp_path, text)
 
 
+def test_what_may_be_misread_is_said(tmp_path):
+    assert table(tmp_path, "file,tags\na,crème brûlée\nb,ice cream".encode("cp1252"))["b.jpg"] == {
+        "ice cream"
+    }
+    assert "CSV in windows-1252" in read(tmp_path).summary
+    assert "Pass --separator space" in read(tmp_path).warnings[0]
+
+
 def test_options_name_the_columns_and_the_encoding(tmp_path):
     text = "old,new,maker,animal\na.jpg,b.jpg,Sony,кошка/пёс".encode("cp1251")
     options = {"image_column": "New", "tag_column": "animal", "separator": "/", "encoding": "cp1251"}

@@ -2,7 +2,6 @@
 
 import codecs
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bagwise.core.errors import bad_row
-from bagwise.formats.parsing import decode, read_bytes, read_text
+from bagwise.formats.parsing import decode, read_bytes, read_decoded
 from bagwise.formats.tables.cells import guarded
 from bagwise.formats.tables.sheet import HEAD_ROWS, HEADER_ROWS, Edits, Sheet, known_header
 
@@ -21,7 +20,8 @@ _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_sheets(path: Path, encoding: str | None, *, head: bool) -> list[Sheet]:
-    text = read_text(path, encoding, head=head).rstrip("\x1a")  # Old Windows tools end a file with Ctrl-Z.
+    text, encoding = read_decoded(path, encoding, head=head)
+    text = text.rstrip("\x1a")  # Old Windows tools end a file with Ctrl-Z.
     delimiter = _delimiter(text)
     if head:
         return [Sheet(path, _first_rows(text, delimiter, HEAD_ROWS), "CSV", delimiter=delimiter)]
@@ -34,7 +34,8 @@ def read_sheets(path: Path, encoding: str | None, *, head: bool) -> list[Sheet]:
         raise bad_row(path, len(rows) + 1, cause=cause, fix="Look for a quote that is not closed") from None
     if reader.line_num > len(rows):
         _refuse_open_quote(path, text, delimiter, rows)
-    return [Sheet(path, rows, "TSV" if delimiter == "\t" else "CSV", delimiter=delimiter)]
+    kind = ("TSV" if delimiter == "\t" else "CSV") + ("" if encoding == "utf-8" else f" in {encoding}")
+    return [Sheet(path, rows, kind, delimiter=delimiter)]
 
 
 def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
@@ -44,39 +45,44 @@ def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
 
 
 def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) -> None:
-    """Copy the file with its encoding and line ends. A row that does not change keeps its bytes."""
+    """Copy the file with its encoding and line ends. A cell that does not change keeps its bytes."""
     data = read_bytes(sheet.path)
     text, encoding = decode(data, encoding)
-    lines = list(_lines(text))
+    lines = list(_lines(text.rstrip("\x1a")))
     ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
-    width = len(sheet.names)
-
-    def line(cells: Sequence[str], changes: dict[int, Any]) -> str:
-        row = [*cells, *[""] * (max(width + len(edits.columns), max(changes, default=0) + 1) - len(cells))]
-        for column, value in (edits.new_cells(sheet) | changes).items():
-            row[column] = guarded(str(value))
-        buffer = io.StringIO()
-        csv.writer(buffer, delimiter=sheet.delimiter).writerow(row)
-        return buffer.getvalue().removesuffix("\r\n") + ending
-
-    changed = edits.cells | ({-1: dict(enumerate(edits.columns, width))} if edits.columns else {})
+    filler = edits.new_cells(sheet)
+    changes = edits.cells | {-1: dict(enumerate(edits.columns, len(sheet.names)))}
     reader = _reader(lines, sheet.delimiter)
     parts, start = [], 0
-    for row, as_read in enumerate(reader, -sheet.header - 1):
-        cells = sheet.body[row] if 0 <= row < len(sheet.body) else as_read
+    for row, cells in enumerate(reader, -sheet.header - 1):
+        line, start = "".join(lines[start : reader.line_num]), reader.line_num
+        if new := (filler if row >= 0 and cells else {}) | changes.get(row, {}):
+            if row >= 0 and len(cells) > len(sheet.body[row]):  # Its tags ran on into further cells.
+                new = dict(enumerate(sheet.body[row])) | new
+                line = ""
+            line = _edited(line.rstrip("\r\n"), new, sheet) + ending
         if row not in edits.dropped:
-            rewrite = row in changed or (edits.columns and row >= 0 and cells)
-            parts.append(
-                line(cells, changed.get(row, {})) if rewrite else "".join(lines[start : reader.line_num])
-            )
-        start = reader.line_num
+            parts.append(line)
     if edits.added and parts and not parts[-1].endswith(("\r", "\n")):
         parts.append(ending)
-    text = "".join([*parts, *(line((), cells) for cells in edits.added)])
+    text = "".join([*parts, *(_edited("", filler | cells, sheet) + ending for cells in edits.added)])
     try:
         out.write_bytes(next(filter(data.startswith, _MARKS), b"") + text.encode(encoding))
     except UnicodeEncodeError:  # A new word does not fit the old code page. Spreadsheets heed the mark.
         out.write_bytes(text.encode("utf-8-sig", "backslashreplace"))
+
+
+def _edited(line: str, changes: dict[int, Any], sheet: Sheet) -> str:
+    """One row with new text in some cells. Each keeps the spaces before it, and its quotes."""
+    mark = re.escape(sheet.delimiter)
+    cells = re.findall(rf'((?: *+"(?:[^"]|"")*+")?[^{mark}]*+){mark}', line + sheet.delimiter)
+    cells += [""] * (max(len(sheet.names), max(changes) + 1) - len(cells))
+    for column, value in changes.items():
+        old, text = cells[column], guarded(str(value))
+        quoted = old.lstrip(" ").startswith('"') or re.search(f'[{mark}"\r\n]', text)
+        spaces = " " * (len(old) - len(old.lstrip(" ")))
+        cells[column] = spaces + ('"' + text.replace('"', '""') + '"' if quoted else text)
+    return sheet.delimiter.join(cells)
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -6,8 +6,8 @@ from bagwise.core.words import word_key
 
 
 def header_key(name: str) -> str:
-    """Letter case, spaces and punctuation do not count: "File name" is `file_name`."""
-    return re.sub(r"[\W_]+", "", word_key(name[:200]))
+    """Letter case, spaces, punctuation and a remark do not count: "HS code (6 digits)" is `hs_code`."""
+    return re.sub(r" \(.*\)$|[\W_]", "", word_key(name[:200]))
 
 
 def _names(text: str, *endings: str) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ from bagwise.formats.tables.columns import (
 from bagwise.formats.tables.sheet import HEADER_ROWS, Sheet, read_sheets
 from bagwise.formats.values import some
 from bagwise.images.find import is_image
+from bagwise.words.codes import canonical_codes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,14 +111,18 @@ def _settle_header(sheet: Sheet, names: ImageNames) -> None:
 def _manifest(sheet: Sheet, image: int | None, chosen: int | None) -> Layout | None:
     consignment, goods = sheet.find(headers.CONSIGNMENT), sheet.find(headers.GOODS)
     is_cargo = consignment is not None or (image is not None and sheet.keys[image].startswith("scan"))
-    code = sheet.find((*headers.CODE, "code") if is_cargo else headers.CODE)
+    code = sheet.find(headers.CODE)
+    if code is None and (plain := sheet.find(["code"])) is not None:
+        cells = set(sheet.column(plain, rows=sheet.body[:HEADER_ROWS])) - {""}
+        full_codes = sum(len(own) >= 4 for own in canonical_codes(cells).values()) * 2 > len(cells)
+        code = plain if is_cargo or (goods is not None and full_codes) else None
     if chosen is not None and chosen != code:
         if not is_cargo or sheet.keys[chosen] in headers.TAGS:
             return None
         code = None if chosen == goods else chosen
     elif code is None and not (is_cargo and goods is not None and sheet.find(headers.TAGS) is None):
         return None
-    if consignment is None and image is None:
+    if consignment is None and image is None and (consignment := sheet.find(["id", "reference"])) is None:
         return None
     tags = () if code is None else (code,)
     return Layout(sheet=sheet, kind="manifest", image=image, tags=tags, consignment=consignment, goods=goods)

@@ -31,7 +31,7 @@ def named_separator(option: str) -> str:
 
 
 def describe(separator: str) -> str:
-    phrases = {NONE: "one tag each", SPACE: "separated by spaces", LIST: "as lists"}
+    phrases = {NONE: "one tag each", SPACE: "separated by spaces", LIST: "in lists"}
     return phrases.get(separator, f"separated by {separator!r}")
 
 
@@ -84,6 +84,14 @@ def find_separator(cells: Collection[str], path: Path, *, expect_one: bool = Fal
 
 def are_lists(cells: Collection[str]) -> bool:
     return sum(map(_is_list, cells)) * 2 > len(cells)
+
+
+def doubt_about_spaces(cells: Collection[str]) -> str:
+    """A warning for cells that were kept whole although they have spaces; "" for words and sentences."""
+    phrase = next((cell for cell in cells if " " in cell), None)
+    if phrase is None or _are_sentences(cells):
+        return ""
+    return f"{phrase[:80]!r} was read as one tag. Pass --separator space if it is several, or none if not."
 
 
 def _spaces_or_none(cells: Collection[str], path: Path, expect_one: bool) -> str:

@@ -40,8 +40,8 @@ def read_words(layout: Layout, images: list[str | None], claims: Claims) -> str:
                     claims.add_object(image, word, box_around(box[::2], box[1::2], size))
             else:
                 claims.add(image, words)
-    if separator == ";" and claims.options.separator is None:
-        _doubt_semicolon(layout, claims)
+    if claims.options.separator is None and (doubt := _doubt(layout, separator)):
+        claims.warnings.append(f"{sheet.path.name}: {doubt}")
     return f"tags in {', '.join(repr(sheet.names[at]) for at in layout.tags[:5])}, {describe(separator)}"
 
 
@@ -93,11 +93,15 @@ def _corners(layout: Layout) -> list[list[Sequence[float]]]:
     return [[(x, y, x + width, y + height) for x, y, width, height in boxes] for boxes in rows]
 
 
-def _doubt_semicolon(layout: Layout, claims: Claims) -> None:
-    """The header `image,tags` settles the separator, also when no cell has it and they suggest another."""
+def _doubt(layout: Layout, separator: str) -> str:
+    """A warning where the header promises several tags, and each cell was read as one."""
     sheet = layout.sheet
-    cells = set(sheet.column(layout.tags[0], rows=spread(sheet.body, 2000))) - {""}
-    with suppress(InputError):
-        if not any(";" in cell for cell in cells) and (other := find_separator(cells, sheet.path)) != NONE:
-            advice = f"If they are {describe(other)}, pass --separator {other!r}"
-            claims.warnings.append(f"{sheet.path.name}: only ; separates tags under this header. {advice}.")
+    cells = sorted(set(sheet.column(layout.tags[0], rows=spread(sheet.body, 2000))) - {""})
+    if separator == NONE and sheet.keys[layout.tags[0]] in headers.SEVERAL_TAGS:
+        return separators.doubt_about_spaces(cells)
+    if separator == ";" and not any(";" in cell for cell in cells):
+        with suppress(InputError):
+            if (other := find_separator(cells, sheet.path)) != NONE:
+                advice = f"If they are {describe(other)}, pass --separator {other!r}."
+                return f"only ; separates tags under this header. {advice}"
+    return ""
