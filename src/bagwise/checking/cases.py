@@ -63,7 +63,9 @@ class Cases:
         """Whether each tag would be among the candidates if it were dropped."""
 
     def decoy_words(self, *, each: int, rng: np.random.Generator) -> WordCases:
-        pairs, replaced = decoy_words(self.tags, self.company.claims, self.view.known.witnesses, each=each, rng=rng)
+        pairs, replaced = decoy_words(
+            self.tags, self.company.claims, self.view.known.witnesses, each=each, rng=rng
+        )
         return self._word_cases(pairs, replaced=replaced)
 
     def decoy_sets(self, everyone: TagMatrix, *, rng: np.random.Generator) -> Figures:
@@ -80,8 +82,12 @@ class Cases:
         others = {}
         if replaced is not None:
             others = self.company.figures(pairs, replaced, carried)
-            others |= {f"{name} by examples": others[name] * alone["examples"] for name in BY_EXAMPLES_IN_COMPANY}
-            others |= {f"{name} by fit": alone[name] * others["company fit"] for name in ("support ratio", "text")}
+            others |= {
+                f"{name} by examples": others[name] * alone["examples"] for name in BY_EXAMPLES_IN_COMPANY
+            }
+            others |= {
+                f"{name} by fit": alone[name] * others["company fit"] for name in ("support ratio", "text")
+            }
         return WordCases(pairs.image, pairs.word, alone, others, carried)
 
 
@@ -97,7 +103,8 @@ def _set_figures(view: View, tags: TagMatrix, cases: WordCases) -> Figures:
         **{f"sum {name}": total / np.sqrt(sizes) for name, total in sums.items()},
         "size": np.log(sizes),
         "rival": unclaimed.max(axis=1),
-        "support covered": sums["support"] / (sums["support"] + np.where(unclaimed > 0.1, unclaimed, 0).sum(axis=1) + 0.1),
+        "support covered": sums["support"]
+        / (sums["support"] + np.where(unclaimed > 0.1, unclaimed, 0).sum(axis=1) + 0.1),
         "nearest with the set": (view.near.similarities.clip(0) * shared).max(axis=1),
         "nearest image": view.near.similarities[:, 0].clip(0),
     }

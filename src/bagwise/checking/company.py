@@ -29,7 +29,11 @@ class Company:
 
     def figures(self, pairs: Pairs, replaced: Ints, carried: Floats) -> Figures:
         """`replaced` gives, for each pair, the position in `claims` of the tag it stands for, or −1."""
-        return self._rivalry(pairs, replaced) | self._words(pairs, replaced) | self._votes(pairs, replaced, carried)
+        return (
+            self._rivalry(pairs, replaced)
+            | self._words(pairs, replaced)
+            | self._votes(pairs, replaced, carried)
+        )
 
     def _of(self, values: Floats, replaced: Ints) -> Floats:
         """Per-claim `values` of the replaced tags; zero where none is."""

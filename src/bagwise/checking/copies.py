@@ -10,7 +10,7 @@ from bagwise.checking.alignment import aligned_correlation
 from bagwise.checking.inputs import Images, TagMatrix
 from bagwise.checking.neighbours import Neighbours
 from bagwise.checking.space import Space
-from bagwise.core.arrays import Floats, Ints, blocks
+from bagwise.core.arrays import Bools, Floats, Ints, blocks
 from bagwise.core.encoded import SKETCH_SIDE
 from bagwise.core.parallel import map_on_threads
 
@@ -19,8 +19,10 @@ WORTH_A_LOOK = 0.75
 WORTH_A_LOOK_IF_TAGGED_ALIKE = 0.5
 ALIGNED = 0.75
 """The correlation of aligned sketches from which two images are one picture."""
-INDISTINGUISHABLE = 0.97
-"""The cosine from which they are, whatever the sketches say."""
+IDENTICAL = 0.999
+"""The cosine from which they are, whatever the sketches say: a blank one aligns with nothing."""
+ALIKE = 0.98
+"""The same, for vectors that come without sketches."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,7 @@ def find_copies(images: Images, space: Space, near: Neighbours, tags: TagMatrix)
     """Look closely at the pairs of nearest neighbours that might be copies."""
     first, rank = np.nonzero(near.similarities[:, :CANDIDATES] > 0.8 * WORTH_A_LOOK_IF_TAGGED_ALIKE)
     second = near.positions[first, rank]
-    signatures = tags @ np.random.default_rng(0).random(tags.shape[1])
-    needed = np.where(signatures[first] == signatures[second], WORTH_A_LOOK_IF_TAGGED_ALIKE, WORTH_A_LOOK)
+    needed = np.where(tagged_alike(tags, first, second), WORTH_A_LOOK_IF_TAGGED_ALIKE, WORTH_A_LOOK)
     possible = near.similarities[first, rank] > 0.8 * needed  # The projection lowers similarities a little.
     first, second, needed = first[possible], second[possible], needed[possible]
 
@@ -49,18 +50,31 @@ def find_copies(images: Images, space: Space, near: Neighbours, tags: TagMatrix)
 
 
 def similarity_as_copies(
-    ours: Images, first: Ints, theirs: Images, second: Ints, space: Space, *, needed: Floats | float = WORTH_A_LOOK
+    ours: Images,
+    first: Ints,
+    theirs: Images,
+    second: Ints,
+    space: Space,
+    *,
+    needed: Floats | float = WORTH_A_LOOK,
 ) -> Floats:
     """For each pair, its similarity if it is one picture, else 0. Below a cosine of `needed` it is not."""
     directions = space.directions(ours.vectors[first]), space.directions(theirs.vectors[second])
     cosines = np.einsum("ij,ij->i", *directions).clip(0, 1)
-    similarity = np.where(cosines > INDISTINGUISHABLE, cosines, 0)
+    if ours.sketches is None or theirs.sketches is None:
+        return np.where(cosines > ALIKE, cosines, 0)
+    similarity = np.where(cosines > IDENTICAL, cosines, 0)
     doubtful = np.flatnonzero((cosines > needed) & (similarity == 0))
-    if len(doubtful) and ours.sketches is not None and theirs.sketches is not None:
+    if len(doubtful):
         a, b = ours.sketches[first[doubtful]], theirs.sketches[second[doubtful]]
         aligned = aligned_correlation(*(rows.reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for rows in (a, b)))
         similarity[doubtful] = np.where(aligned > ALIGNED, (aligned + cosines[doubtful]) / 2, 0)
     return similarity
+
+
+def tagged_alike(tags: TagMatrix, first: Ints, second: Ints) -> Bools:
+    signatures = tags @ np.random.default_rng(0).random(tags.shape[1])
+    return signatures[first] == signatures[second]
 
 
 def connected(count: int, first: Ints, second: Ints) -> Ints:

@@ -20,7 +20,9 @@ def decoy_words(
     image, word = claims.image[replaced], claims.word[replaced]
     plausible = rng.random(len(replaced)) < PLAUSIBLE
     together = witnesses.together
-    by_frequency, by_company = (np.append(0, np.cumsum(v, dtype=float)) for v in (witnesses.counts, together.data))
+    by_frequency, by_company = (
+        np.append(0, np.cumsum(v, dtype=float)) for v in (witnesses.counts, together.data)
+    )
     taken = np.arange(len(replaced))
     for attempt in range(TRIES):
         chance = rng.random(len(taken))
@@ -29,7 +31,9 @@ def decoy_words(
             mine, chance = taken[plausible[taken]], chance[plausible[taken]]
             friend = tags.indices[rng.integers(tags.indptr[image[mine]], tags.indptr[image[mine] + 1])]
             low, high = by_company[together.indptr[friend]], by_company[together.indptr[friend + 1]]
-            word[mine] = together.indices[np.searchsorted(by_company, low + chance * (high - low), "right") - 1]
+            word[mine] = together.indices[
+                np.searchsorted(by_company, low + chance * (high - low), "right") - 1
+            ]
         taken = taken[look_up(tags, image[taken], word[taken]) > 0]
     kept = np.setdiff1d(np.arange(len(replaced)), taken, assume_unique=True)
     # A real tag may be the only one of its word, and a decoy never is, unless some are made to seem so.

@@ -29,7 +29,9 @@ class Docket:
     """Among the witnesses, less the image's own."""
 
     @classmethod
-    def of(cls, images: Images, tags: TagMatrix, tagged: Bools, points: Floats, own: Ints, witnesses: Witnesses) -> Self:
+    def of(
+        cls, images: Images, tags: TagMatrix, tagged: Bools, points: Floats, own: Ints, witnesses: Witnesses
+    ) -> Self:
         """An image that is part of a witness is judged in that witness's place."""
         placed = np.empty_like(points)
         for block in blocks(len(own), 1 << 14):

@@ -13,7 +13,7 @@ from bagwise.checking.inputs import Images
 from bagwise.checking.lexicon import Lexicon, in_words
 from bagwise.checking.neighbours import Neighbours
 from bagwise.checking.witnesses import Witnesses, look_up
-from bagwise.core.arrays import Floats, Ints
+from bagwise.core.arrays import Bools, Floats, Ints
 
 Figures = dict[str, Floats]
 """One value per pair, by the name of the evidence."""
@@ -30,6 +30,11 @@ class Knowledge:
     lexicon: Lexicon
     agreement: Floats
     """Per word, how well its text fits the witnesses that carry it, summed over them."""
+
+    def grounded(self, *, own: int) -> Bools:
+        """Per word: whether it has text, a relative, or more witnesses than the `own` that are left out."""
+        spoken_for = self.lexicon.readable + self.lexicon.similar.sum(axis=1) > 0
+        return spoken_for | (self.witnesses.counts > own + 1e-3)
 
 
 class Pairs(NamedTuple):

@@ -40,8 +40,7 @@ class Judge:
             return self
         witnesses, lexicon = self.known.witnesses.widened(extra), self.known.lexicon.extended(words)
         known = Knowledge(witnesses, lexicon, np.pad(self.known.agreement, (0, extra)))
-        separation = np.pad(self.scales.separation, (0, extra), constant_values=self.scales.usual_separation)
-        return type(self)(known, replace(self.scales, separation=separation))
+        return type(self)(known, replace(self.scales, reliability=self.scales.reliability.widened(extra)))
 
     def score(self, docket: Docket) -> Scores:
         def of(rows: Ints) -> Scores:
@@ -72,7 +71,9 @@ class Judge:
         )
 
 
-def study(images: Images, tags: TagMatrix, tagged: Bools, words: Words, survey: Survey) -> tuple[Knowledge, Docket]:
+def study(
+    images: Images, tags: TagMatrix, tagged: Bools, words: Words, survey: Survey
+) -> tuple[Knowledge, Docket]:
     """What a collection with at least one tag knows, and its own images ready to be judged."""
     witnesses = Witnesses.of(survey.points, tags, np.flatnonzero(tagged), survey.groups)
     lexicon = Lexicon.of(words, images)

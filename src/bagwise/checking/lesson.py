@@ -22,7 +22,9 @@ class Lesson:
     decoy_words: Ints
 
     @classmethod
-    def of(cls, cases: Cases, everyone: TagMatrix, *, tagged: Bools, each: int, rng: np.random.Generator) -> Self:
+    def of(
+        cls, cases: Cases, everyone: TagMatrix, *, tagged: Bools, each: int, rng: np.random.Generator
+    ) -> Self:
         """`everyone` holds the tag sets of all tagged images; `tagged` says which of this block are."""
         claims, candidates, sizes = cases.claims, cases.candidates, cases.company.sizes
         wrong = cases.decoy_words(each=each, rng=rng)

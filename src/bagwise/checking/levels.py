@@ -48,7 +48,9 @@ def judged_levels(lineages: Sequence[Lineage], tags: TagMatrix, points: Floats, 
 
 def level_of(lineage: Lineage, judged: set[str]) -> str:
     """The level of a word that the reference lacks: its parent's, if that is judged whole and is no root."""
-    return lineage[1] if lineage[0] not in judged and len(lineage) > 2 and lineage[1] in judged else lineage[0]
+    return (
+        lineage[1] if lineage[0] not in judged and len(lineage) > 2 and lineage[1] in judged else lineage[0]
+    )
 
 
 def _told_apart(carriers: list[Ints], points: Floats, groups: Ints) -> list[bool | None]:

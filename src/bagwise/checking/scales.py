@@ -8,14 +8,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from bagwise.checking.cases import CANDIDATES
 from bagwise.checking.evidence import Figures
 from bagwise.checking.lesson import Lesson
-from bagwise.checking.separation import separation, separations
+from bagwise.checking.reliability import Reliability, Trial
 from bagwise.checking.weighing import Weighing
-from bagwise.core.arrays import Floats, Ints
-
-USUAL_SEPARATION = 0.9
-PRIOR_CASES = 10
+from bagwise.core.arrays import Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,27 +23,33 @@ class Scales:
     applies: Weighing
     """Whether a word applies to an image, with no regard to its tags."""
     mismatch: Weighing
-    separation: Floats
-    """Per word, the chance that a claim outscores a decoy."""
-    usual_separation: float
-    set_separation: float
+    reliability: Reliability
 
     @classmethod
     def taught(cls, lesson: Lesson, *, words: int) -> Self:
-        weighings, scores = {}, {}
+        trials = {}
         for kind, prior in priors().items():
             observed, decoys = table(lesson.observed[kind], kind), table(lesson.decoys[kind], kind)
-            weighing = prior.refitted(observed, decoys).calibrated(observed, decoys)
-            if kind == "applies":
+            weighing = prior.refitted(observed, decoys)
+            if kind == "applies":  # Here the decoys are real tags, in their true proportion.
                 weighing = replace(weighing, share=(len(decoys) + 1) / (len(decoys) + len(observed) + 2))
-            weighings[kind], scores[kind] = weighing, (weighing.score(observed), weighing.score(decoys))
-        usual = _overall(*scores["wrong"])
-        by_word = _drawn_to(usual, *separations(*scores["wrong"], lesson.claim_words, lesson.decoy_words, words))
-        return cls(
-            **weighings,
-            separation=_without_strays(by_word, weighings["wrong"]),
-            usual_separation=float(_without_strays(usual, weighings["wrong"])),
-            set_separation=float(_without_strays(_overall(*scores["mismatch"]), weighings["mismatch"])),
+            else:
+                weighing = weighing.calibrated(observed, decoys)
+            trials[kind] = Trial(weighing.score(observed), weighing.score(decoys), weighing)
+        reliability = Reliability.of(
+            trials["wrong"],
+            trials["mismatch"],
+            claim_words=lesson.claim_words,
+            decoy_words=lesson.decoy_words,
+            words=words,
+        )
+        return cls(**{kind: trial.weighing for kind, trial in trials.items()}, reliability=reliability)
+
+    def at_least(self, share: float) -> Self:
+        """For new images, which may hold more faults than a trusted reference does."""
+        wrong, mismatch = self.wrong.at_least(share), self.mismatch.at_least(share)
+        return replace(
+            self, wrong=wrong, missing=self.missing.at_least(share / CANDIDATES), mismatch=mismatch
         )
 
 
@@ -66,18 +70,3 @@ def priors() -> dict[str, Weighing]:
 @cache
 def _prior_file() -> dict[str, dict[str, Any]]:
     return json.loads(files(__package__).joinpath("priors.json").read_text())
-
-
-def _overall(sound: Floats, faulty: Floats) -> Floats:
-    return _drawn_to(USUAL_SEPARATION, separation(sound, faulty), min(len(sound), len(faulty)))
-
-
-def _drawn_to(usual: Floats | float, measured: Floats | float, cases: Ints | int) -> Floats:
-    return np.asarray((measured * cases + usual * PRIOR_CASES) / (cases + PRIOR_CASES))
-
-
-def _without_strays(separation: Floats | float, weighing: Weighing) -> Floats:
-    """Faults among the claims, and sound decoys, pull the measured separation towards 0.5."""
-    return np.clip(0.5 + (separation - 0.5) / max(1 - weighing.share - weighing.accidents, 0.5), 0, 1)
-
-

@@ -27,6 +27,20 @@ class Scores:
     """Per image: the probability that its tag set is another image's."""
 
     @classmethod
+    def empty(cls, images: int) -> Self:
+        """For a collection with no tags."""
+        no_tags, no_words = np.empty(0, int), np.empty((images, 0), int)
+        return cls(
+            wrong=np.empty(0),
+            lookalikes=no_tags,
+            better=no_tags,
+            missing_words=no_words,
+            missing=np.empty((images, 0)),
+            missing_lookalikes=no_words,
+            mismatch=np.zeros(images),
+        )
+
+    @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         names = (field.name for field in fields(cls))
         return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in names})

@@ -36,7 +36,9 @@ class Space:
         centred = vectors - self.mean
         if not self.text_width:
             return unit(centred)
-        return np.hstack([unit(part) for part in np.hsplit(centred, [-self.text_width])]) * np.float32(0.5**0.5)
+        return np.hstack([unit(part) for part in np.hsplit(centred, [-self.text_width])]) * np.float32(
+            0.5**0.5
+        )
 
     def points(self, vectors: Rows) -> Floats:
         points = np.empty((vectors.shape[0], self.axes.shape[1]), np.float32)

@@ -43,14 +43,26 @@ class Weighing:
         """Of being a fault. In float64, so that extreme scores keep their order."""
         return expit(logit(self.share) - self.score(evidence).astype(np.float64))
 
-    def refitted(self, observed: Floats, decoys: Floats, *, stiffness: float = STIFFNESS, share_stiffness: float = 1.0) -> Self:
+    def at_least(self, share: float) -> Self:
+        """For cases that may hold more faults than those that taught it."""
+        return replace(self, share=max(self.share, share))
+
+    def refitted(
+        self, observed: Floats, decoys: Floats, *, stiffness: float = STIFFNESS, share_stiffness: float = 1.0
+    ) -> Self:
         """Move the weights, the bias and the share as far as the cases warrant."""
         if not len(observed) or not len(decoys):
             return self
         cases = np.concatenate([observed, decoys], dtype=np.float32)
         centre = cases.mean(axis=0)
         design = np.column_stack([(cases - centre) / self.spreads, np.ones(len(cases), np.float32)])
-        prior = np.float32([*self.weights * self.spreads, self.bias + centre @ self.weights, *logit([self.share, self.accidents])])
+        prior = np.float32(
+            [
+                *self.weights * self.spreads,
+                self.bias + centre @ self.weights,
+                *logit([self.share, self.accidents]),
+            ]
+        )
         penalty = np.float32([*[stiffness] * len(centre), 1, share_stiffness, 1])
         *weights, bias, share, accidents = _minimised(design, len(observed), prior, penalty).tolist()
         raw = np.float32(weights) / self.spreads
@@ -73,7 +85,9 @@ class Weighing:
         fit = replace(fit, share=(counted * fit.share) ** 0.5)
         fit = fit.refitted(ours, theirs, stiffness=CALIBRATION_STIFFNESS, share_stiffness=1e5)
         [scale] = fit.weights.clip(0.05).tolist()
-        return replace(fit, weights=scale * self.weights, bias=scale * self.bias + fit.bias, spreads=self.spreads)
+        return replace(
+            fit, weights=scale * self.weights, bias=scale * self.bias + fit.bias, spreads=self.spreads
+        )
 
 
 def _minimised(design: Floats, observed: int, prior: Floats, penalty: Floats) -> Floats:
@@ -102,7 +116,9 @@ def _minimised(design: Floats, observed: int, prior: Floats, penalty: Floats) ->
         step = np.linalg.solve(slopes.T @ slopes + np.diag(penalty), gradient)
         step /= max(np.abs(step).max(), 1)
         trials = (parameters - step / 2**halvings for halvings in range(8))
-        better = next(((trial, result) for trial in trials if (result := evaluate(trial))[0] < loss - 0.05), None)
+        better = next(
+            ((trial, result) for trial in trials if (result := evaluate(trial))[0] < loss - 0.05), None
+        )
         if better is None:
             break
         parameters, (loss, predicted, sound, stray) = better

@@ -44,7 +44,10 @@ class Witnesses:
     def widened(self, extra: int) -> Self:
         """With that many more words, which none of them carries."""
         words = len(self.counts) + extra
-        weights, means = np.pad(self.ridge.weights, [(0, 0), (0, extra)]), np.pad(self.ridge.means, (0, extra))
+        weights, means = (
+            np.pad(self.ridge.weights, [(0, 0), (0, extra)]),
+            np.pad(self.ridge.means, (0, extra)),
+        )
         return replace(
             self,
             tags=resized(self.tags, len(self), words),

@@ -1,9 +1,10 @@
 """The indexed images of a project, as the methods need them."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +58,16 @@ class Collection:
         if name not in self:
             raise InputError(f"{self.folder} has no image {name!r}. Name it by its path in there, with /.")
         return bisect_left(self.names, name)
+
+    def without(self, names: Set[str]) -> Self:
+        if not names:
+            return self
+        if not (kept := [position for position, name in enumerate(self.names) if name not in names]):
+            raise InputError(f"Every image of {self.folder} is excluded. Take one back to go on.")
+        names_left, pictures = (
+            [values[position] for position in kept] for values in (self.names, self.pictures)
+        )
+        return replace(self, names=names_left, pictures=pictures, rows=self.rows[kept])
 
     @property
     def vectors(self) -> StoredRows:

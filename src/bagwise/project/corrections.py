@@ -28,7 +28,7 @@ class Corrections:
 def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Answer]) -> Corrections:
     """Apply `answers`, oldest first, to the images in `pictures` (fingerprints by name)."""
     canonical = tagging.vocabulary.canonical
-    result = Corrections(tag_sets=dict(tagging.tag_sets), merged=_merged(tagging, answers))
+    result = Corrections(tag_sets=dict(tagging.tag_sets), merged=merged_words(tagging, answers))
     result.ignored = {canonical(answer.word) for answer in answers if answer.about == "ignore" and answer.yes}
     if result.merged:
         result.tag_sets = {
@@ -86,7 +86,7 @@ def tag_set_text(tagging: Tagging, image: str) -> str:
     return "\n".join(sorted(set(map(tagging.vocabulary.canonical, tagging.tag_sets.get(image, ())))))
 
 
-def _merged(tagging: Tagging, answers: Sequence[Answer]) -> dict[str, str]:
+def merged_words(tagging: Tagging, answers: Sequence[Answer]) -> dict[str, str]:
     canonical, merged = tagging.vocabulary.canonical, dict[str, str]()
     for answer in answers:
         if answer.about == "merge" and answer.yes:

@@ -110,6 +110,12 @@ class Workspace:
         setting = self.records.setting
         return DefaultRecipe(with_siglip=setting("siglip") is not False, detail=setting("detail", False))
 
+    def adopt(self, recipe: DefaultRecipe) -> None:
+        if recipe != self.recipe:
+            self.records.remember("siglip", recipe.with_siglip)
+            self.records.remember("detail", recipe.detail)
+            self._collection = None
+
     def represented(self, recipe: Recipe) -> Collection:
         """The images under another representation, such as a paper's."""
         return index(self.folder, self.listing, self.cache, recipe)

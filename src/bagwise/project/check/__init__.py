@@ -1,0 +1,1 @@
+"""The `check` workflow: from a folder's tags to ranked findings."""

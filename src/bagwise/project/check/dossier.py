@@ -1,0 +1,57 @@
+"""A collection with its tags, as a check sees it: the one being checked, or a trusted reference."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from bagwise.checking.docket import Docket
+from bagwise.checking.judge import Judge, study
+from bagwise.checking.levels import judged_levels
+from bagwise.checking.survey import Survey
+from bagwise.core.tags import Tagging
+from bagwise.project.check.claims import Claims
+from bagwise.project.check.wording import word_vectors
+from bagwise.project.collection import Collection
+from bagwise.project.corrections import Corrections
+from bagwise.project.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Dossier:
+    collection: Collection
+    """Less the images that a person has excluded."""
+    tagging: Tagging
+    corrections: Corrections
+    claims: Claims
+    reads_words: bool
+    """False for the user's own vectors, with which no model is used."""
+
+    @classmethod
+    def of(cls, workspace: Workspace, collection: Collection, *, ignore: Sequence[str]) -> Self:
+        tagging, corrections = workspace.tagging, workspace.corrections()
+        collection = collection.without(corrections.excluded)
+        return cls(
+            collection=collection,
+            tagging=tagging,
+            corrections=corrections,
+            claims=Claims.of(collection.names, tagging, corrections, ignore=ignore),
+            reads_words=not workspace.records.setting("vectors"),
+        )
+
+    def survey(self) -> Survey:
+        return Survey.of(self.collection, self.claims.matrix, views=self.claims.views)
+
+    def levels(self, survey: Survey) -> list[str]:
+        """For each word, the deepest entry of its lineage that the images can tell apart."""
+        lineages = list(map(self.claims.vocabulary.lineage, self.claims.words))
+        return judged_levels(lineages, self.claims.matrix, survey.points, survey.groups)
+
+    def judged_as(self, levels: Sequence[str], *, after: Sequence[str] = ()) -> Self:
+        return replace(self, claims=self.claims.judged_as(levels, after=after))
+
+    def taught(self, survey: Survey) -> tuple[Judge, Docket]:
+        """The judge that this collection teaches, and its own images ready to be judged."""
+        images, claims = self.collection, self.claims
+        words = word_vectors(claims, text_width=images.text_width, with_meanings=self.reads_words)
+        known, docket = study(images, claims.matrix, claims.tagged, words, survey)
+        return Judge.taught(known, docket), docket
