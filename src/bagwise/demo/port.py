@@ -16,6 +16,7 @@ DESCRIPTIONS = {kind.code: kind.description for kind in GOODS}
 NEW_TODAY = ("pistols", "trumpets")
 """Kinds that the archive has never seen."""
 FAULTY_SHARE = 0.2
+MANIFEST = "manifest.csv"
 MARKER = ".bagwise-demo"
 
 
@@ -56,7 +57,7 @@ def _scan(folder: Path, count: int, goods: Sequence[Goods], *, seed: int) -> Tag
 
 def _write_manifest(folder: Path, declared: TagSets) -> None:
     rows = ((Path(image).stem, code, DESCRIPTIONS[code]) for image in declared for code in declared[image])
-    _write_table(folder / "manifest.csv", ("container", "hs_code", "description"), rows)
+    _write_table(folder / MANIFEST, ("container", "hs_code", "description"), rows)
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
