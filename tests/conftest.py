@@ -1,8 +1,14 @@
+import csv
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from bagwise import Project
+from bagwise.demo.goods import GOODS
+from bagwise.demo.scans import draw_scans
 
 pytest_plugins = ["tests.browser"]
 
@@ -17,3 +23,22 @@ def public_data():
     if not folder.is_dir():
         pytest.skip(f"there is no public test data in {folder}; set BAGWISE_TEST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def indexed_scans(tmp_path_factory):
+    """Indexed once with the real models. Tests take `scans`, which is a copy."""
+    folder = tmp_path_factory.mktemp("indexed")
+    drawn = draw_scans(folder, 20, goods=GOODS[:5])
+    with (folder / "tags.csv").open("w", newline="") as file:
+        rows = ((name, ";".join(item.description for item in items)) for name, items in drawn.items())
+        csv.writer(file).writerows([("image", "tags"), *rows])
+    with Project.open(folder) as project:
+        project.index()
+    return folder
+
+
+@pytest.fixture
+def scans(indexed_scans, tmp_path):
+    """A folder of 20 synthetic scans of five kinds of goods, with a right tags.csv and its index."""
+    return shutil.copytree(indexed_scans, tmp_path / "scans")
