@@ -73,7 +73,7 @@ def _picture(id: str, jpeg: bytes, area: int) -> Picture:
         scale = math.sqrt(area / (image.width * image.height))
         image.thumbnail((math.ceil(image.width * scale), math.ceil(image.height * scale)))
         webp = io.BytesIO()
-        image.save(webp, "WEBP", quality=75 if area == LARGE_AREA else 55, method=2)
+        image.save(webp, "WEBP", quality=82 if area == LARGE_AREA else 55, method=2)
         return Picture(
             id, *image.size, f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"
         )
