@@ -115,9 +115,12 @@ def test_each_filter_leaves_only_its_kind(show):
     assert page.locator("article:visible").count() == 5
 
 
-def test_an_unsure_finding_says_so(show):
-    page = show(explained(flagged="unsure"))
-    assert "unsure" in page.inner_text(".chance")
+def test_findings_that_are_not_flagged_say_so_and_are_counted_apart(show):
+    page = show(explained(), explained(flagged="unsure"), explained(flagged="no"))
+    assert page.locator("label").all_text_contents() == ["All 3", "Wrong tag 1", "Not flagged 2"]
+    page.click("label.unflagged")
+    assert page.locator("article:visible .chance i").all_inner_texts() == ["unsure", "not flagged"]
+    assert page.locator("article:visible").count() == 2
 
 
 def test_cargo_shows_descriptions_and_its_limit(show):

@@ -52,7 +52,7 @@ def write_report(
         say=CARGO if cargo else PLAIN,
         describe=describe,
         cards=cards,
-        counts=Counter(card.finding.finding for card in cards),
+        counts=Counter(card.group for card in cards),
         pictures=embed_pictures(cards, thumbnail),
         judged=sorted(judged, key=lambda word: (-word.expected_wrong, word.word)),
         unjudged=sorted(

@@ -31,6 +31,11 @@ class Card:
     carriers: tuple[Example, ...]
     copies: tuple[str, ...]
 
+    @property
+    def group(self) -> str:
+        """The filter that shows it. A finding that is not flagged must not swell the count of its kind."""
+        return self.finding.finding if self.finding.flagged == "yes" else "unflagged"
+
     @classmethod
     def of(cls, explanation: Explanation) -> Self:
         finding, twin = explanation.finding, None
