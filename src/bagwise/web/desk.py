@@ -1,0 +1,139 @@
+"""What the server keeps between requests, and the slow work that it does beside them."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from functools import lru_cache
+
+from bagwise.core.errors import BagwiseError, InputError
+from bagwise.core.words import word_key
+from bagwise.formats.options import ReadOptions
+from bagwise.images.fingerprint import digest
+from bagwise.project.collection import Collection
+from bagwise.project.project import Project
+from bagwise.project.teach import Concept, concept_names
+from bagwise.web.standing import Ledger, Standing
+from bagwise.web.worklist import Worklist
+
+log = logging.getLogger(__name__)
+
+REST = 3
+"""After a check, the next waits this many times as long as it took, which leaves the cores to the person."""
+
+
+class NotReadyError(BagwiseError):
+    """The first indexing or check has not ended."""
+
+
+class Desk:
+    """No request waits for indexing or a check: they run on one thread, and their results are swapped in."""
+
+    def __init__(self, project: Project, options: ReadOptions) -> None:
+        self.project, self.workspace = project, project.workspace
+        self.identity = digest(bytes(self.workspace.home.resolve()))[:16]
+        self.edition = ""
+        """New whenever the folder has been read, so that a browser may keep the pictures until then."""
+        self.activity = self.error = ""
+        self.checks = 0
+        self.last_check: Worklist | None = None
+        self.search = lru_cache(maxsize=8)(project.search)
+        self._options = options
+        self._ledger: Ledger | None = None
+        self._concepts: dict[str, Concept] = {}
+        self._working = threading.Lock()
+        self._checked_revision, self._rested_at, self._closed = -1, 0.0, False
+
+    def load(self) -> None:
+        """Start to read the folder and the tags afresh, to index what is new, and to check."""
+        if not self._start("Reading the folder", self._load):
+            raise NotReadyError("bagwise is still at work on the folder. Try again when that has ended.")
+
+    def keep_up(self) -> None:
+        """Start a check if there are answers that the last one did not know."""
+        if self.is_behind and time.monotonic() > self._rested_at:
+            self._start("Re-ranking", self._check)
+
+    def close(self) -> None:
+        self._closed = True
+
+    @property
+    def is_indexed(self) -> bool:
+        return self._ledger is not None
+
+    @property
+    def is_behind(self) -> bool:
+        return self.is_indexed and self._checked_revision != self.workspace.records.revision()
+
+    @property
+    def collection(self) -> Collection:
+        return self.need_index().collection
+
+    @property
+    def standing(self) -> Standing:
+        return self.need_index().standing()
+
+    @property
+    def worklist(self) -> Worklist:
+        if self.last_check is None:
+            raise NotReadyError(self.error or "The tags are still being checked.")
+        return self.last_check
+
+    def concept(self, name: str) -> Concept:
+        """One that has been started. It is kept, because it holds its fitted learner."""
+        self.need_index()
+        if (key := word_key(name)) not in self._concepts:
+            if key not in map(word_key, concept_names(self.workspace)):
+                raise InputError(f"There is no concept {name!r}. Start it under Teach.")
+            self._concepts[key] = self.project.concept(name)
+        return self._concepts[key]
+
+    def put_away(self, name: str) -> None:
+        self._concepts.pop(word_key(name), None)
+
+    def term(self, word: str) -> dict[str, str]:
+        """A word with what it means, if it is a code."""
+        check = self.last_check
+        describe = check.findings.describe if check else self.standing.tagging.vocabulary.meaning
+        return {"word": word, "meaning": describe(word)}
+
+    def need_index(self) -> Ledger:
+        if self._ledger is None:
+            raise NotReadyError(self.error or "The images are still being indexed.")
+        return self._ledger
+
+    def _load(self) -> None:
+        self._ledger = self.last_check = None
+        self.workspace.refresh()
+        self.workspace.read_tags(self._options)  # First, so that a fault in it shows before a long wait.
+        self._ledger, self.edition = Ledger(self.workspace), secrets.token_hex(4)
+        self.search.cache_clear()
+        self.activity = "Checking the tags"
+        self._check()
+
+    def _check(self) -> None:
+        started, self._checked_revision = time.monotonic(), self.workspace.records.revision()
+        self.last_check = Worklist(self.project.checker.run())
+        self.checks += 1
+        self._rested_at = time.monotonic() + REST * (time.monotonic() - started)
+
+    def _start(self, activity: str, work: Callable[[], None]) -> bool:
+        def run() -> None:
+            try:
+                work()
+            except BagwiseError as error:
+                self.error = str(error)
+                log.error("%s", error)
+            except Exception as error:
+                if not self._closed:  # Thread pools refuse work while the interpreter shuts down.
+                    self.error = f"bagwise failed ({error!r}). The terminal has the details."
+                    raise
+            finally:
+                self.activity = ""
+                self._working.release()
+
+        if started := self._working.acquire(blocking=False):
+            self.activity, self.error = activity, ""
+            threading.Thread(target=run, daemon=True).start()
+        return started

@@ -1,0 +1,44 @@
+"""The arguments and replies that several routes share."""
+
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request
+from pydantic import StringConstraints
+
+from bagwise.core.arrays import Floats
+from bagwise.web.desk import Desk
+from bagwise.web.standing import Standing
+
+MAX_PAGE = 200
+MAX_TAGS_SHOWN = 100
+
+Json = dict[str, Any]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+
+
+async def _desk(request: Request) -> Desk:
+    return request.app.state.desk
+
+
+async def _part(
+    skip: Annotated[int, Query(ge=0, le=2**31)] = 0, count: Annotated[int, Query(ge=0, le=MAX_PAGE)] = 60
+) -> slice:
+    return slice(skip, skip + count)
+
+
+TheDesk = Annotated[Desk, Depends(_desk)]
+Part = Annotated[slice, Depends(_part)]
+"""No route sends a whole list."""
+
+
+def tile(desk: Desk, standing: Standing, image: str) -> Json:
+    """An image with its tags as they stand."""
+    return {
+        "image": image,
+        "tags": [desk.term(tag) for tag in standing.tags(image)[:MAX_TAGS_SHOWN]],
+        "excluded": image in standing.corrections.excluded,
+    }
+
+
+def heat_map(heat: Floats) -> Json:
+    return {"heat": heat.astype(float).round(2).tolist()}

@@ -1,0 +1,63 @@
+"""The findings, and the evidence for one."""
+
+from fastapi import APIRouter
+
+from bagwise.core.findings import Example, Finding, Kind
+from bagwise.project.teach import word_heat
+from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, TheDesk, heat_map, tile
+
+router = APIRouter()
+
+COPIES_SHOWN = 5
+
+
+@router.get("/findings")
+def findings(
+    desk: TheDesk, part: Part, kind: Kind | None = None, word: str | None = None, flagged: bool = True
+) -> Json:
+    """Those that are not answered, worst first."""
+    standing = desk.standing
+    shown, counts = desk.worklist.page(standing.corrections, kind=kind, word=word, flagged=flagged, part=part)
+    items = [
+        tile(desk, standing, finding.image)
+        | {
+            "kind": finding.finding,
+            "tag": desk.term(finding.tag) if finding.tag else None,
+            "suggestion": desk.term(finding.suggestion) if finding.tag and finding.suggestion else None,
+            "twin": "" if finding.tag else finding.suggestion,
+            "probability": finding.probability,
+            "flagged": finding.flagged,
+            "reason": finding.reason,
+        }
+        for finding in shown
+    ]
+    return {"items": items, "total": counts[kind] if kind else sum(counts.values()), "counts": counts}
+
+
+@router.get("/evidence")
+def evidence(desk: TheDesk, kind: Kind, image: str, tag: str = "", twin: str = "") -> Json:
+    worklist, standing = desk.worklist, desk.standing
+    explanation = worklist.findings.explain(Finding(kind, image, tag, 1.0, "yes", twin))
+    column = worklist.checked.claims.column
+
+    def shown(example: Example) -> Json:
+        tags = example.tags if example.reference else standing.tags(example.image)
+        terms = [
+            desk.term(word) | {"marked": bool(tag) and column(word) == column(tag) >= 0}
+            for word in tags[:MAX_TAGS_SHOWN]
+        ]
+        return {"image": example.image, "reference": example.reference, "tags": terms}
+
+    return {
+        "lookalikes": [shown(example) for example in explanation.lookalikes],
+        "carriers": [shown(example) for example in explanation.carriers],
+        "copies": {"count": len(explanation.copies), "first": explanation.copies[:COPIES_SHOWN]},
+        "place": explanation.place,
+    }
+
+
+@router.get("/heat")
+def heat(desk: TheDesk, image: str, word: str) -> Json:
+    """Where the image shows the word."""
+    desk.need_index()
+    return heat_map(word_heat(desk.workspace, word, image))

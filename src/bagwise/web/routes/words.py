@@ -1,0 +1,71 @@
+"""The words in use, and those that a person has set aside."""
+
+import re
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import lru_cache
+from typing import Any, Literal
+
+from fastapi import APIRouter
+
+from bagwise.core.findings import WordSummary
+from bagwise.core.words import word_key
+from bagwise.web.routes.common import Json, Part, TheDesk
+
+router = APIRouter()
+
+Order = Literal["flagged", "count", "separation", "word"]
+ORDERS: dict[Order, Callable[[WordSummary], Any]] = {
+    "flagged": lambda summary: -summary.flagged,
+    "count": lambda summary: -summary.count,
+    "separation": lambda summary: -summary.separation,
+    "word": lambda summary: word_key(summary.word),
+}
+
+
+@router.get("/words")
+def words(
+    desk: TheDesk,
+    part: Part,
+    query: str = "",
+    order: Order = "flagged",
+    only: Literal["all", "unjudged", "spellings"] = "all",
+) -> Json:
+    """A word's `variant` is a commoner word that looks like another spelling of it."""
+    standing, sought = desk.standing, word_key(query)
+    canonical, now = standing.tagging.vocabulary.canonical, standing.corrections
+    aside = now.ignored | {word for word, into in now.merged.items() if canonical(into) != word}
+    in_use = [summary for summary in desk.worklist.words if canonical(summary.word) not in aside]
+    commonest = {_stem(summary.word): summary.word for summary in sorted(in_use, key=lambda s: s.count)}
+
+    def variant(word: str) -> str | None:
+        return other if (other := commonest[_stem(word)]) != word else None
+
+    chosen = [
+        summary
+        for summary in sorted(in_use, key=ORDERS[order])
+        if (not sought or sought in word_key(f"{summary.word} {summary.description}"))
+        and (only == "all" or (not summary.judged if only == "unjudged" else variant(summary.word)))
+    ]
+    items = [
+        asdict(summary) | desk.term(summary.word) | {"variant": variant(summary.word)}
+        for summary in chosen[part]
+    ]
+    return {"items": items, "total": len(chosen)}
+
+
+@router.get("/words/aside")
+def set_aside(desk: TheDesk, part: Part, query: str = "") -> Json:
+    """The ignored and the merged words, the latest first."""
+    chosen = [
+        answer
+        for answer in reversed(desk.standing.answers)
+        if answer.about in ("ignore", "merge") and answer.yes and word_key(query) in word_key(answer.word)
+    ]
+    return {"items": [desk.term(own.word) | {"into": own.text} for own in chosen[part]], "total": len(chosen)}
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    """What is left without spaces, hyphens and an English plural: "Ice-Creams" is "icecream"."""
+    return re.sub(r"[\s_-]+|(?<=[a-z]{2}[a-rt-z])s$|(?<=ch|sh|ss)es$|(?<=x)es$", "", word_key(word))
