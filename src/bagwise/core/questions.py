@@ -56,7 +56,7 @@ class Progress:
     interval: tuple[float, float] | None
     """Where the true accuracy lies, with 90% confidence."""
     matches: int
-    """About how many images it takes to show the concept."""
+    """About how many images it now counts as showing the concept."""
     settled: bool
     """Whether the latest answers have hardly changed its predictions."""
     summary: str

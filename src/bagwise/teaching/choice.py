@@ -9,7 +9,7 @@ from bagwise.teaching.prior import Prior
 
 FINALISTS = 100
 """Of each kind, only this many of the most uncertain are compared with each other."""
-REPETITION = 0.6
+REPETITION = 0.9
 """What it costs a question to look just like an earlier one."""
 REGION_HANDICAP = 2.5
 """What it costs to be a region, divided by the number of answers. Early on, images teach more."""

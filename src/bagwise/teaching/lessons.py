@@ -44,4 +44,4 @@ def region_shares(masks: Sequence[Bools], labels: Ints) -> Floats:
     areas = np.bincount(regions)
     overlaps = [np.bincount(regions, regridded(m.astype(np.float32), labels.shape).ravel()) for m in masks]
     shares = np.reshape(overlaps, (len(masks), len(areas))) ** 2 / areas.clip(1)
-    return (shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)
+    return (shares / shares.sum(axis=1, keepdims=True).clip(1e-12)).astype(np.float32)

@@ -13,16 +13,16 @@ from bagwise.teaching.prior import Linear, Prior
 
 REGION_SHARE = 0.6
 """What an image's best region counts for in its score, beside the image as a whole."""
-FEEDBACK = 0.6
-IMAGE_TRUST, IMAGE_BASE, IMAGE_NOISE = 0.1, -0.6, 0.5
-REGION_TRUST, REGION_BASE, REGION_NOISE = 0.3, -1.0, 0.7
+ANYTHING_SHARES = (0.4, 0.85)
+"""How much of "a thing" is taken off the description, for images and for regions."""
+IMAGE_TRUST, IMAGE_BASE, IMAGE_NOISE = 0.15, -0.6, 0.5
+REGION_TRUST, REGION_BASE, REGION_NOISE = 0.3, -0.8, 0.7
 TAG_NOISE = 4.0
 """It takes this many tags to say as much as one answer."""
 HARD_NEGATIVES = 4
 SHARPNESS = 12.0
 """How strictly a positive image is represented by its best region alone."""
 ROUNDS = 3
-SLOPE = 8.0
 
 
 class Priors(NamedTuple):
@@ -35,8 +35,8 @@ class Priors(NamedTuple):
 
         The second is taken off the first, since any noun scores highly on a region that holds any object.
         """
-        whole, part = (None, None) if texts is None else (texts[0] - g * texts[1] for g in (0.4, 0.85))
-        return cls(Prior.of(vectors, whole), Prior.of(bags.vectors, part, feedback=FEEDBACK))
+        whole, part = (None, None) if texts is None else (texts[0] - g * texts[1] for g in ANYTHING_SHARES)
+        return cls(Prior.of(vectors, whole), Prior.of(bags.vectors, part))
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,6 @@ class Model:
         """Shape (images,), positive for yes."""
         best = np.maximum.reduceat(self.regions(bags.vectors), bags.starts)
         return (1 - REGION_SHARE) * self.images(vectors) + REGION_SHARE * best
-
-
-def probability(scores: Floats) -> Floats:
-    """Never quite 0 or 1, and in float64, so that the order of the scores is kept."""
-    return 1 / (1 + np.exp(-SLOPE * scores.astype(np.float64).clip(-3, 3)))
 
 
 def learn(priors: Priors, lessons: Sequence[Lesson]) -> Model:

@@ -11,6 +11,7 @@ BASE_VARIANCE = 0.3
 """How far the answers may move every score alike, which says how common the concept is."""
 TRUST_VARIANCE = 0.02
 """How far they may change the description's weight, so that one that misleads is soon outvoted."""
+FEEDBACK = 0.6
 TINY = 1e-4
 
 
@@ -35,10 +36,10 @@ class Prior:
     """Gives the collection scores of variance one. It is zero if there is no description."""
 
     @classmethod
-    def of(cls, sample: Floats, text: Floats | None, *, feedback: float = 0.0) -> Self:
+    def of(cls, sample: Floats, text: Floats | None) -> Self:
         """`sample` is (n, features), and `text` lies in the space of its last columns.
 
-        Text sees only those columns. With `feedback`, that share of the direction points instead to how
+        Text sees only those columns. So the share FEEDBACK of the direction points instead to how
         the text's best matches look in the other columns, which finds the matches that it overlooks.
         """
         centre = sample.mean(axis=0)
@@ -47,12 +48,11 @@ class Prior:
         if text is not None:
             direction[-len(text) :] = text
             direction = _standardised(direction, centred)
-            if feedback:
-                scores = centred @ direction
-                look = np.exp(scores - scores.max()) @ centred
-                look[-len(text) :] = 0
-                mixed = (1 - feedback) * direction + feedback * _standardised(unit(look), centred)
-                direction = _standardised(mixed, centred)
+            scores = centred @ direction
+            look = np.exp(scores - scores.max()) @ centred
+            look[-len(text) :] = 0
+            mixed = (1 - FEEDBACK) * direction + FEEDBACK * _standardised(unit(look), centred)
+            direction = _standardised(mixed, centred)
         spread = float(np.linalg.norm(centred)) / len(sample) ** 0.5
         return cls(centre=centre, spread=spread if spread > TINY else 1.0, direction=direction)
 

@@ -7,7 +7,7 @@ drawn at random, in turn from the learner's matches and from the rest, with its 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bagwise.core.arrays import Floats
+from bagwise.core.arrays import Bools
 from bagwise.core.questions import Progress
 
 FIRST_TEST = 25
@@ -16,6 +16,7 @@ RECENT_TESTS = 30
 """Older tests were of a learner that knew much less."""
 LOOK_BACK = 20
 SETTLED_CHANGE = 0.05
+CONFUSED_SLOPE = 2.5
 Z_90 = 1.645
 
 
@@ -24,20 +25,25 @@ class Trial(NamedTuple):
     yes: bool
 
 
-def tests_due(questions: int) -> int:
+def trials_due(questions: int) -> int:
     """How many of the first `questions` should be drawn at random."""
     return max((questions - FIRST_TEST) // TEST_EVERY + 1, 0)
 
 
 def assess(
-    answers: Sequence[bool], trials: Sequence[Trial], *, now: Floats, before: Floats | None, images: int
+    answers: Sequence[bool], trials: Sequence[Trial], *, matches: int, settled: bool, slope: float
 ) -> Progress:
-    """`now` holds the probabilities of a sample of the `images`, `before` those LOOK_BACK answers ago."""
+    """`slope` is that of the probabilities: near zero if held-out answers cannot be predicted."""
     trials = trials[-RECENT_TESTS:]
     right = sum(trial.guess == trial.yes for trial in trials)
     interval = wilson_interval(right, len(trials)) if trials else None
-    settled = before is not None and any(answers) and not all(answers) and _hardly_changed(before, now)
-    summary = _tested(trials, interval) if interval else _untested(answers)
+    sentences = [_tested(trials, interval) if interval else _untested()]
+    if answers and not any(answers) and not matches:
+        sentences.append("Nothing has been a yes so far. Another description or an example may help.")
+    elif slope < CONFUSED_SLOPE:
+        sentences.append("It can hardly tell your answers apart. Point at the thing if it is small.")
+    elif settled:
+        sentences.append(f"The last {LOOK_BACK} answers changed little, so more will hardly help.")
     return Progress(
         answers=len(answers),
         yes=sum(answers),
@@ -45,10 +51,9 @@ def assess(
         tested=len(trials),
         accuracy=right / len(trials) if trials else None,
         interval=interval,
-        matches=round(float((now >= 0.5).mean()) * images),
+        matches=matches,
         settled=settled,
-        summary=summary
-        + f" The last {LOOK_BACK} answers changed little, so more will hardly help." * settled,
+        summary=" ".join(sentences),
     )
 
 
@@ -59,10 +64,9 @@ def wilson_interval(right: int, count: int) -> tuple[float, float]:
     return max(middle - reach, 0.0), min(middle + reach, 1.0)
 
 
-def _hardly_changed(before: Floats, now: Floats) -> bool:
-    """Few images changed sides, for the number of matches."""
-    were, are = before >= 0.5, now >= 0.5
-    return bool(are.any() and (were != are).sum() <= SETTLED_CHANGE * (were | are).sum())
+def hardly_changed(before: Bools, now: Bools) -> bool:
+    """Whether few images have become matches or ceased to be, for the number of matches."""
+    return bool(now.any() and (before != now).sum() <= SETTLED_CHANGE * (before | now).sum())
 
 
 def _tested(trials: Sequence[Trial], interval: tuple[float, float]) -> str:
@@ -77,7 +81,5 @@ def _tested(trials: Sequence[Trial], interval: tuple[float, float]) -> str:
     )
 
 
-def _untested(answers: Sequence[bool]) -> str:
-    if answers and not any(answers):
-        return "No answer has been a yes so far. Another description, or an example image, may help."
+def _untested() -> str:
     return f"Not tested yet. From question {FIRST_TEST} on, one in {TEST_EVERY} is drawn at random for that."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagwise.core.arrays import Floats, Rows, blocks, unit
+from bagwise.core.arrays import Floats, Rows, blocks
 from bagwise.core.parallel import map_on_threads
 from bagwise.core.progress import progress
 
@@ -17,9 +17,7 @@ class Sketch:
         """`vectors` is read once, a block at a time. The components are those of `sample`."""
         centre = sample.mean(axis=0)
         centred = sample - centre
-        _, mixes = np.linalg.eigh(centred @ centred.T)
-        axes = unit(mixes.T[::-1][: min(WIDTH, sample.shape[1])] @ centred)
-        axes[(centred @ axes.T).std(axis=0) < 1e-5] = 0
+        axes = np.linalg.svd(centred, full_matrices=False).Vh[:WIDTH]
         steps = np.abs(centred @ axes.T).max(axis=0).clip(1e-6) / 64  # Room for twice the sample's range.
         self._axes = axes * steps[:, None]
         self._codes = np.empty((vectors.shape[0], len(axes)), np.int8)

@@ -5,23 +5,28 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
-
 from bagwise.core.answers import Answer
 from bagwise.core.arrays import Floats, highest
-from bagwise.core.errors import InputError, bad_file
+from bagwise.core.errors import InputError
 from bagwise.core.questions import Kinds, Progress, Question
 from bagwise.core.tags import Box, Prediction
 from bagwise.core.words import word_key
 from bagwise.formats.concept_file import SavedConcept, write_concept
-from bagwise.images.find import is_image
+from bagwise.formats.guard import refuse_overwrite
+from bagwise.project.teach.answers import (
+    Preset,
+    as_answers,
+    as_box,
+    description_of,
+    is_about,
+    options_of,
+    remember_options,
+)
 from bagwise.project.teach.asking import ask, progress_of
 from bagwise.project.teach.default import DefaultLearner
-from bagwise.project.teach.evidence import packed_box
-from bagwise.project.teach.fitting import Fitting, Preset, answers_on, description_of, is_about
+from bagwise.project.teach.fitting import Fitting
 from bagwise.project.teach.imported import Imported, representation
 from bagwise.project.workspace import Workspace
-from bagwise.regions.boxes import heat_boxes
 
 
 class Concept:
@@ -53,11 +58,11 @@ class Concept:
         if preset not in (None, *get_args(Preset)):
             raise InputError(f'There is no preset {preset!r}. Use "default" or "paper".')
         self.name, self._workspace, self._imported = name.strip(), workspace, Imported(workspace, name)
-        options = workspace.records.setting(self._setting) or {"preset": "default", "from_tags": True}
-        given = {"preset": preset, "from_tags": from_tags}
-        options |= {option: value for option, value in given.items() if value is not None}
-        self.preset: Preset = options["preset"]
-        self._fitting = Fitting(workspace, self.name, preset=self.preset, with_tags=options["from_tags"])
+        records = workspace.records
+        options = options_of(records, name)
+        options["preset"] = self.preset = preset or options["preset"]
+        options["from_tags"] = options["from_tags"] if from_tags is None else bool(from_tags)
+        self._fitting = Fitting(workspace, self.name, options)
 
         description = (description or "").strip()
         if load is not None:
@@ -66,16 +71,14 @@ class Concept:
             description = description or loaded
         if example is not None:
             self._add_example(example)
-        workspace.records.remember(self._setting, options)
-        described = [own.text for own in self._answers() if own.about == "description"]
-        if not described or description not in ("", described[-1]):
-            workspace.records.add(
-                [Answer(about="description", yes=True, word=self.name, text=description or self.name)]
-            )
+        remember_options(records, name, options)
+        last = description_of(name, records.answers())
+        if (text := description or last or self.name) != last:
+            records.add([Answer(about="description", yes=True, word=self.name, text=text)])
 
     @property
     def description(self) -> str:
-        return description_of(self.name, self._answers())
+        return description_of(self.name, self._workspace.records.answers()) or self.name
 
     def ask(
         self,
@@ -92,14 +95,11 @@ class Concept:
         or were skipped, so that the next batch can be prepared before this one is answered.
         """
         if kinds not in get_args(Kinds):
-            raise InputError(
-                f'There are no questions of the kind {kinds!r}. Use "mixed", "images" or "regions".'
-            )
+            raise InputError(f'Questions are "mixed", "images" or "regions", not {kinds!r}.')
         if n < 0:
             raise InputError(f"Cannot ask {n} questions. Give a number from 0 up.")
-        return ask(
-            self._fitting.current(), n, [among] if isinstance(among, str) else among, kinds, list(without)
-        )
+        images = [among] if isinstance(among, str) else among
+        return ask(self._fitting.current(), n, images, kinds, list(without))
 
     def answer(
         self,
@@ -116,35 +116,9 @@ class Concept:
         """
         if yes not in (True, False):
             raise InputError(f"An answer is True or False, not {yes!r}.")
-        marks = [
-            packed_box(_checked(mark, size)) for mark, size in ((point, 2), (box, 4)) if mark is not None
-        ]
-        if marks and not yes:
-            raise InputError("A point or a box shows where the thing is, so it goes with a yes only.")
-        image, picture = question.image, self._picture(question.image)
-        said = Answer(
-            about="concept",
-            yes=bool(yes),
-            image=image,
-            picture=picture,
-            word=self.name,
-            mask=question.region,
-            at_random=question.at_random,
-            text=("yes" if question.guess else "no") if question.at_random else "",
-        )
-        pointed = [
-            Answer(
-                about="concept",
-                yes=True,
-                image=image,
-                picture=picture,
-                word=self.name,
-                mask=mask,
-                text="mark",
-            )
-            for mask in marks
-        ]
-        return self._workspace.records.add([said, *pointed])
+        marks = [as_box(mark, size) for mark, size in ((point, 2), (box, 4)) if mark is not None]
+        answers = as_answers(self.name, question, bool(yes), self._picture(question.image), marks)
+        return self._workspace.records.add(answers)
 
     def undo(self) -> int | None:
         """Take back this concept's last answer. Returns its action, or `None` if there was none."""
@@ -160,18 +134,17 @@ class Concept:
         records = self._workspace.records
         for action in {action for action, answer in records.history() if is_about(self.name, answer)}:
             records.undo(action)
-        records.remember(self._setting, None)
+        remember_options(records, self.name, None)
         self._imported.path.unlink(missing_ok=True)
 
     def predict(self) -> dict[str, float]:
         """The probability that each image shows the concept, by name."""
         learner = self._fitting.current().learner
-        names = learner.collection.names
-        return dict(zip(names, learner.predict(np.arange(len(names))).tolist(), strict=True))
+        return dict(zip(learner.collection.names, learner.predict().tolist(), strict=True))
 
     def best(self, n: int = 20) -> list[Prediction]:
         """The likeliest images. In a large collection, only a shortlist has its regions read for this."""
-        learner = self._fitting.current().learner
+        learner, n = self._fitting.current().learner, max(n, 0)
         positions = learner.likeliest(n)
         found, names = learner.predict(positions), learner.collection.names
         return [Prediction(names[positions[at]], self.name, float(found[at])) for at in highest(found, n)]
@@ -179,13 +152,12 @@ class Concept:
     def locate(self, image: str) -> Floats:
         """Where the image shows the concept: a 2-D map from 0 to 1, over the whole upright image."""
         learner = self._fitting.current().learner
-        return learner.heat(learner.collection.position(image)).astype(np.float32)
+        return learner.heat(learner.collection.position(image))
 
     def boxes(self, image: str) -> tuple[Box, ...]:
         """Boxes around the concept, the likeliest first; none if the image probably does not show it."""
         learner = self._fitting.current().learner
-        position = learner.collection.position(image)
-        return heat_boxes(learner.heat(position)) if learner.predict(np.array([position]))[0] >= 0.5 else ()
+        return learner.boxes(learner.collection.position(image))
 
     def progress(self) -> Progress:
         """How good it is so far, and whether more answers would help."""
@@ -194,33 +166,19 @@ class Concept:
     def save(self, path: PathLike[str] | str) -> None:
         """Write a file that `project.concept(name, load=path)` takes, in any folder."""
         self._need_default("Saving a concept")
-        target = Path(path)
-        if is_image(target.name) or target.resolve() in {
-            file.resolve() for file in self._workspace.tagging.files
-        }:
-            raise bad_file(target, cause="that is the name of an image or a tag file", fix="Choose another")
+        refuse_overwrite([path], self._workspace.tagging)
         learner = self._fitting.current().learner
         assert isinstance(learner, DefaultLearner)
-        vectors = representation(self._workspace)
-        write_concept(
-            target,
-            SavedConcept(
-                description=self.description,
-                representation=vectors,
-                lessons=learner.lessons,
-                priors=learner.priors,
-            ),
+        saved = SavedConcept(
+            description=self.description,
+            representation=representation(self._workspace),
+            lessons=learner.lessons,
+            priors=learner.priors,
         )
-
-    @property
-    def _setting(self) -> str:
-        return f"concept {word_key(self.name)}"
-
-    def _answers(self) -> list[Answer]:
-        return answers_on(self.name, self._workspace.records.answers())
+        write_concept(Path(path), saved)
 
     def _picture(self, image: str) -> str:
-        collection = self._workspace.collection
+        collection = self._fitting.collection()
         return collection.pictures[collection.position(image)]
 
     def _add_example(self, example: PathLike[str] | str) -> None:
@@ -229,16 +187,10 @@ class Concept:
             self._imported.add_example(Path(example))
             return
         picture = self._picture(str(example))
-        if not any(own.picture == picture and own.yes and not own.mask for own in self._answers()):
+        answers = (own for own in self._workspace.records.answers() if is_about(self.name, own))
+        if not any(own.picture == picture and own.yes for own in answers):
             self.answer(Question(str(example)), True)
 
     def _need_default(self, what: str) -> None:
         if self.preset != "default":
             raise InputError(f'{what} needs preset="default". The answers so far count there too.')
-
-
-def _checked(numbers: Sequence[float], count: int) -> Box:
-    if len(numbers) != count or not all(0 <= number <= 1 for number in numbers):
-        raise InputError(f"A point takes 2 numbers and a box 4, each from 0 to 1. This is {tuple(numbers)}.")
-    xs, ys = numbers[::2], numbers[1::2]
-    return Box(min(xs), min(ys), max(xs), max(ys))

@@ -15,10 +15,11 @@ from bagwise.project.collection import Collection
 from bagwise.project.teach.evidence import Evidence, lessons_of
 from bagwise.project.teach.learner import Learner, Place
 from bagwise.project.teach.survey import sample_of, sketch_of
+from bagwise.teaching.calibration import calibrated_slope
 from bagwise.teaching.choice import Candidates, choose
 from bagwise.teaching.heat import fine_heat, region_heat, token_model
 from bagwise.teaching.lessons import Lesson
-from bagwise.teaching.model import Model, Priors, learn, probability
+from bagwise.teaching.model import Model, Priors, learn
 from bagwise.teaching.prior import Linear
 
 SHORTLIST = 600
@@ -49,8 +50,15 @@ class DefaultLearner(Learner):
     def model(self) -> Model:
         return learn(self.priors, self.lessons)
 
-    def probabilities(self, positions: Ints) -> Floats:
-        return probability(self._scores(positions))
+    @cached_property
+    def slope(self) -> float:
+        return calibrated_slope(self.priors, self.lessons)
+
+    def scores(self, positions: Ints) -> Floats:
+        vectors, bags = self.collection.vectors, self.collection.bags
+        parts = [positions[block] for block in blocks(len(positions), BLOCK)]
+        scores = [self.model.scores(vectors[part], bags(part)) for part in progress(parts, "Predicting")]
+        return np.concatenate([np.empty(0, np.float32), *scores])
 
     def likeliest(self, count: int) -> Ints:
         if len(self.collection) <= SHORTLIST + count:
@@ -60,7 +68,7 @@ class DefaultLearner(Learner):
     def heat(self, position: int) -> Floats:
         collection = self.collection
         if (labels := collection.labels(position)) is None:
-            return self.probabilities(np.array([position]))[None]
+            return self.predict(np.array([position]))[None].astype(np.float32)
         path, picture = collection.folder / collection.names[position], collection.pictures[position]
         bag = collection.bags(np.array([position])).vectors
         try:
@@ -85,7 +93,7 @@ class DefaultLearner(Learner):
         picked = choose(
             Candidates(
                 vectors=self.collection.vectors[images],
-                scores=self._scores(images),
+                scores=self.scores(images),
                 answered=_rows([lesson.vector for lesson in answered], whole.centre),
                 prior=whole,
             ),
@@ -108,12 +116,6 @@ class DefaultLearner(Learner):
         scores = self._skimmed[images]
         likeliest = highest(scores, 2 * half if seeking else half)
         return images[likeliest if seeking else np.union1d(likeliest, highest(-np.abs(scores), half))]
-
-    def _scores(self, positions: Ints) -> Floats:
-        vectors, bags = self.collection.vectors, self.collection.bags
-        parts = [positions[block] for block in blocks(len(positions), BLOCK)]
-        scores = [self.model.scores(vectors[part], bags(part)) for part in progress(parts, "Predicting")]
-        return np.concatenate([np.empty(0, np.float32), *scores])
 
     def _looks(self, regions: Floats) -> Floats:
         """The columns that are a mean of DINOv2's tokens."""

@@ -6,16 +6,15 @@ from functools import cache
 
 import numpy as np
 
-from bagwise.core.answers import Answer, pack_mask, unpack_mask
-from bagwise.core.tags import Box
+from bagwise.core.answers import Answer, unpack_mask
 from bagwise.project.collection import Collection
+from bagwise.project.teach.answers import packed_box
 from bagwise.project.workspace import Workspace
-from bagwise.regions.masks import box_mask
 from bagwise.teaching.lessons import Lesson, region_shares
 
-MAX_TAGGED, MAX_UNTAGGED = 200, 400
+MAX_TAGGED, MAX_UNTAGGED = 150, 250
 """A linear model gains little from more tags than these, and every refit would be slower."""
-BOX_GRID = (64, 64)
+MAX_BOXES = 3
 
 
 @dataclass(kw_only=True)
@@ -26,6 +25,11 @@ class Told:
     masks: dict[str, bool] = field(default_factory=dict)
     """The answers about its parts, by packed mask."""
     from_tags: bool = False
+
+    @property
+    def answer(self) -> bool | None:
+        """What a person said of the whole image."""
+        return None if self.from_tags else self.yes
 
 
 Evidence = dict[int, Told]
@@ -70,19 +74,9 @@ def from_tags(workspace: Workspace, collection: Collection, word: str) -> Eviden
                 for tag in filter(means_it, tag_sets[image])
                 for box in tagging.boxes.get((image, tag), ())
             ]
-            masks = {packed_box(box): True for box in boxes[:3]}
+            masks = {packed_box(box): True for box in boxes[:MAX_BOXES]}
             evidence[collection.position(image)] = Told(yes=yes, masks=masks, from_tags=True)
     return evidence
-
-
-def packed_box(box: Box) -> str:
-    """The cells that a box touches. A box of no size, such as a click, gets the cell that it lies in."""
-    mask = box_mask(box, BOX_GRID) > 0
-    row, column = (
-        int(np.clip(at * side, 0, side - 1)) for at, side in zip(box[1::-1], BOX_GRID, strict=True)
-    )
-    mask[row, column] = True
-    return pack_mask(mask)
 
 
 def lessons_of(collection: Collection, evidence: Evidence) -> dict[int, Lesson]:

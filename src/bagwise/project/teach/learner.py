@@ -9,8 +9,11 @@ import numpy as np
 from bagwise.core.answers import pack_mask
 from bagwise.core.arrays import Bools, Floats, Ints
 from bagwise.core.questions import Kinds, Question
+from bagwise.core.tags import Box
 from bagwise.project.collection import Collection
 from bagwise.project.teach.evidence import Evidence
+from bagwise.regions.boxes import heat_boxes
+from bagwise.teaching.calibration import probability
 from bagwise.teaching.lessons import region_shares
 
 
@@ -32,7 +35,13 @@ class Learner(ABC):
         """A learner that is fitted to this evidence instead."""
 
     @abstractmethod
-    def probabilities(self, positions: Ints) -> Floats: ...
+    def scores(self, positions: Ints) -> Floats:
+        """Positive for the images that probably show the concept."""
+
+    @property
+    @abstractmethod
+    def slope(self) -> float:
+        """What turns a score into log odds."""
 
     @abstractmethod
     def heat(self, position: int) -> Floats:
@@ -48,15 +57,16 @@ class Learner(ABC):
     def open_regions(self, position: int) -> Iterable[int]:
         """The regions of a positive image that were not answered."""
 
-    def predict(self, positions: Ints) -> Floats:
-        """The probabilities, but 0 or 1 where a person has answered."""
-        found = self.probabilities(positions)
-        said = {
-            at: told.yes for at, told in self.evidence.items() if told.yes is not None and not told.from_tags
-        }
-        answered = np.isin(positions, list(said))
-        found[answered] = [said[at] for at in positions[answered]]
+    def predict(self, positions: Ints | None = None) -> Floats:
+        """Probabilities, by default for all images. They are 0 or 1 where a person has answered."""
+        positions = np.arange(len(self.collection)) if positions is None else positions
+        found, answers = probability(self.scores(positions), self.slope), self._answers()
+        answered = np.isin(positions, list(answers))
+        found[answered] = [answers[at] for at in positions[answered]]
         return found
+
+    def boxes(self, position: int) -> tuple[Box, ...]:
+        return heat_boxes(self.heat(position)) if self.predict(np.array([position]))[0] > 0.5 else ()
 
     def likeliest(self, count: int) -> Ints:
         """Positions among which the `count` best matches are to be found."""
@@ -70,7 +80,7 @@ class Learner(ABC):
         regions = [
             Place(position, region)
             for position, told in self.evidence.items()
-            if kinds != "images" and told.yes and not told.from_tags and allowed[position]
+            if kinds != "images" and told.answer and allowed[position]
             for region in self.open_regions(position)
             if (position, region) not in closed
         ]
@@ -84,11 +94,12 @@ class Learner(ABC):
 
     def open_images(self, allowed: Bools, without: Sequence[Question]) -> Ints:
         is_open = allowed.copy()
-        is_open[[at for at, told in self.evidence.items() if told.yes is not None and not told.from_tags]] = (
-            False
-        )
+        is_open[list(self._answers())] = False
         is_open[[place.position for place in self._places(without) if place.region is None]] = False
         return np.flatnonzero(is_open)
+
+    def _answers(self) -> dict[int, bool]:
+        return {at: told.answer for at, told in self.evidence.items() if told.answer is not None}
 
     def _places(self, questions: Sequence[Question]) -> Iterator[Place]:
         for question in questions:

@@ -13,6 +13,7 @@ from bagwise.project.collection import Collection
 from bagwise.project.teach.evidence import Evidence, lessons_of
 from bagwise.project.teach.learner import Learner, Place
 from bagwise.teaching.batch import greedy_batch
+from bagwise.teaching.calibration import probability
 from bagwise.teaching.lessons import Lesson
 from bagwise.teaching.paper.learners import SetKernelLearner
 from bagwise.teaching.paper.samples import standardised
@@ -39,15 +40,18 @@ class PaperLearner(Learner):
     def told(self, evidence: Evidence) -> Self:
         return replace(self, evidence=evidence)
 
-    def probabilities(self, positions: Ints) -> Floats:
-        """The logistic function of the SVM's decision: in the right order, but not calibrated."""
+    def scores(self, positions: Ints) -> Floats:
         with self.lock:
-            decisions = self._trained.decision(positions) if self._trained else np.zeros(len(positions))
-        return 1 / (1 + np.exp(-2 * decisions))
+            return self._trained.decision(positions) if self._trained else np.zeros(len(positions))
+
+    @property
+    def slope(self) -> float:
+        """The paper gives no probabilities. These keep its order, but are not calibrated."""
+        return 3.0
 
     def heat(self, position: int) -> Floats:
-        regions = self.untold.samples.regions_of(np.array([position]))
-        return self.probabilities(regions)[self.collection.labels(position)]
+        scores = self.scores(self.untold.samples.regions_of(np.array([position])))
+        return probability(scores, self.slope).astype(np.float32)[self.collection.labels(position)]
 
     def open_regions(self, position: int) -> Iterable[int]:
         lesson = self._lessons[position]
@@ -61,14 +65,8 @@ class PaperLearner(Learner):
         pool = np.concatenate([rng.permutation(images), parts])
         with self.lock:
             if (svm := self._trained) and len(pool):
-                pool = pool[
-                    greedy_batch(
-                        svm.uncertainty(pool),
-                        svm.novelty(pool),
-                        lambda at: svm.similarity(pool[[at]], pool)[0],
-                        count,
-                    )
-                ]
+                doubts = svm.uncertainty(pool), svm.novelty(pool)
+                pool = pool[greedy_batch(*doubts, lambda at: svm.similarity(pool[[at]], pool)[0], count)]
         return [Place(*samples.place(sample)) for sample in pool[:count]]
 
     @cached_property

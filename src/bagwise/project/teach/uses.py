@@ -1,6 +1,7 @@
-"""What the other workflows take from teaching."""
+"""What the other workflows take from teaching. None of it writes to the project's records."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,29 +9,27 @@ from bagwise.core.arrays import Floats
 from bagwise.core.progress import progress
 from bagwise.core.tags import Prediction
 from bagwise.core.words import word_key
-from bagwise.project.teach.concept import Concept
+from bagwise.project.teach.answers import Options, is_teaching, options_of
 from bagwise.project.teach.default import DefaultLearner
-from bagwise.project.teach.evidence import from_answers, from_tags
-from bagwise.project.teach.fitting import Fitting, answers_on, description_of
-from bagwise.project.teach.survey import priors_of
+from bagwise.project.teach.fitting import Fitting
 from bagwise.project.workspace import Workspace
+
+WITH_TAGS = Options(preset="default", from_tags=True)
 
 
 def concept_names(workspace: Workspace) -> list[str]:
     """The concepts of the project, in the order of their names."""
-    words = (own.word for own in workspace.records.answers() if own.about in ("concept", "description"))
-    return [word for _, word in sorted({word_key(word): word for word in words}.items())]
+    words = {word_key(own.word): own.word for own in workspace.records.answers() if is_teaching(own)}
+    return [words[key] for key in sorted(words)]
 
 
 def predictions(workspace: Workspace, *, boxes: bool = True) -> Iterator[Prediction]:
     """Every image that probably shows a concept. Its `boxes` take a second look at the image's file."""
     for name in concept_names(workspace):
-        concept = Concept(workspace, name)
-        found = [
-            (image, probability) for image, probability in concept.predict().items() if probability >= 0.5
-        ]
-        for image, probability in progress(found, f"Locating {name}", unit="images"):
-            yield Prediction(image, name, probability, concept.boxes(image) if boxes else ())
+        learner = Fitting(workspace, name, options_of(workspace.records, name)).current().learner
+        names, found = learner.collection.names, learner.predict()
+        for at in progress(np.flatnonzero(found > 0.5).tolist(), f"Locating {name}", unit="images"):
+            yield Prediction(names[at], name, float(found[at]), learner.boxes(at) if boxes else ())
 
 
 def taught_probabilities(workspace: Workspace) -> dict[str, Floats]:
@@ -40,26 +39,18 @@ def taught_probabilities(workspace: Workspace) -> dict[str, Floats]:
     """
     taught = {}
     for name in concept_names(workspace):
-        learner = Fitting(workspace, name, preset="default", with_tags=False).current().learner
+        fit = Fitting(workspace, name, WITH_TAGS).current()
+        learner = fit.told(fit.answers, {})
         assert isinstance(learner, DefaultLearner)
-        if {True, False} <= {lesson.yes for lesson in learner.lessons if not lesson.from_tags}:
-            taught[name] = learner.predict(np.arange(len(learner.collection))).astype(np.float32)
+        learner = replace(learner, imported=[lesson for lesson in learner.imported if not lesson.from_tags])
+        if {True, False} <= {lesson.yes for lesson in learner.lessons}:
+            taught[name] = learner.predict().astype(np.float32)
     return taught
 
 
 def word_heat(workspace: Workspace, word: str, image: str) -> Floats:
     """Where `image` shows any word, as its text, the other images' tags and any answers have taught."""
-    collection, own = workspace.collection, answers_on(word, workspace.records.answers())
-    position = collection.position(image)
-    tagged = from_tags(workspace, collection, word)
-    others = {
-        at: told for at, told in tagged.items() if collection.pictures[at] != collection.pictures[position]
-    }
-    description = description_of(word, own)
-    learner = DefaultLearner(
-        collection=collection,
-        priors=priors_of(collection, workspace.tagging.vocabulary.meaning(description) or description),
-        evidence=others | from_answers(collection, [answer for answer in own if answer.about == "concept"]),
-        detail=workspace.recipe.detail,
-    )
-    return learner.heat(position).astype(np.float32)
+    fit = Fitting(workspace, word, WITH_TAGS).current()
+    position, pictures = fit.learner.collection.position(image), fit.learner.collection.pictures
+    others = {at: told for at, told in fit.tagged.items() if pictures[at] != pictures[position]}
+    return fit.told(fit.answers, others).heat(position)

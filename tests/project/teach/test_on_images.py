@@ -1,0 +1,124 @@
+"""The concept on synthetic pictures, through the real encoders."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+import bagwise
+from bagwise.core.questions import Question
+from bagwise.core.tags import Box
+from bagwise.indexing.tokens import fine_tokens
+from bagwise.project.teach import word_heat
+from bagwise.regions.masks import box_mask
+
+
+def answer_truly(concept, questions, boxes):
+    for question in questions:
+        box, mask = boxes.get(question.image), question.mask
+        concept.answer(
+            question, bool(box and (mask is None or box_mask(Box(*box), mask.shape)[mask].mean() > 0.5))
+        )
+
+
+def contrast(heat, box):
+    inside = box_mask(Box(*box), heat.shape) > 0.5
+    return heat[inside].mean() - heat[~inside].mean()
+
+
+def test_a_description_alone_ranks_and_locates(balls):
+    concept = balls.project.concept("x1", "red ball")
+    assert {match.image for match in concept.best(7)} == set(balls.boxes)
+    assert contrast(concept.locate("01.png"), balls.boxes["01.png"]) > 0.1
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_region_questions_follow_a_yes_and_find_the_place(balls, preset):
+    concept, asked = balls.project.concept("red ball", preset=preset), []
+    assert all(question.mask is None for question in concept.ask(3, kinds="regions"))
+    answer_truly(concept, [Question(f"{n:02}.png") for n in range(8)], balls.boxes)
+    assert all(question.mask is None for question in concept.ask(5, kinds="images"))
+    for _ in range(2):
+        batch = concept.ask(4, kinds="regions")
+        assert not set(batch) & set(concept.ask(4, kinds="regions", without=batch))
+        answer_truly(concept, batch, balls.boxes)
+        asked += batch
+    assert len(set(asked)) == 8
+    assert all(question.image in balls.boxes and question.mask.any() for question in asked)
+    assert len(concept.ask(5)) == 5
+    assert {match.image for match in concept.best(7)} == set(balls.boxes)
+    assert contrast(concept.locate("01.png"), balls.boxes["01.png"]) > 0.25
+    assert concept.boxes("01.png")[0] == pytest.approx(balls.boxes["01.png"], abs=0.1)
+    assert concept.boxes("00.png") == ()
+
+
+def test_every_region_is_asked_once(balls):
+    concept, asked = balls.project.concept("red ball"), []
+    while batch := concept.ask(8, among=["00.png", "01.png"]):
+        answer_truly(concept, batch, balls.boxes)
+        asked += batch
+    assert len(asked) == len(set(asked)) == 2 + 20
+
+
+@pytest.mark.parametrize("how", ["point", "box"])
+def test_a_mark_shows_what_is_meant(balls, how):
+    concept = balls.project.concept("x1")
+    for image in ("01.png", "03.png", "05.png"):
+        box = np.array(balls.boxes[image])
+        concept.answer(Question(image), True, **{how: box if how == "box" else (box[:2] + box[2:]) / 2})
+    assert contrast(concept.locate("07.png"), balls.boxes["07.png"]) > 0.25
+    concept.undo()
+    assert concept.progress().answers == 2
+
+
+def test_a_later_no_on_the_image_outranks_a_yes_on_its_region(balls):
+    concept = balls.project.concept("red ball", example="01.png")
+    [region] = concept.ask(1, kinds="regions")
+    concept.answer(region, True)
+    concept.answer(Question("01.png"), False)
+    assert concept.predict()["01.png"] == 0
+    concept.answer(region, True)
+    assert concept.predict()["01.png"] == 1
+
+
+def test_an_example_from_outside_is_remembered(balls, tmp_path):
+    balls.draw(example := tmp_path / "example.png", np.random.default_rng(5), ball=True)
+    balls.project.concept("x1", example=example)
+    example.unlink()
+    concept = bagwise.Project.open(balls.folder).concept("x1")
+    assert len({match.image for match in concept.best(7)} & set(balls.boxes)) >= 6
+
+
+def test_answers_follow_a_renamed_image_and_apply_to_a_new_one(balls):
+    concept = balls.project.concept("red ball")
+    answer_truly(concept, [Question(f"{n:02}.png") for n in range(8)], balls.boxes)
+    shutil.move(balls.folder / "01.png", balls.folder / "moved.png")
+    balls.draw(balls.folder / "new.png", np.random.default_rng(9), ball=True)
+    balls.project.index()
+    predicted = concept.predict()
+    assert predicted["moved.png"] == 1
+    assert 0.5 < predicted["new.png"] < 1
+
+
+def test_a_missing_file_is_located_by_its_stored_regions(balls):
+    concept = balls.project.concept("red ball", example="03.png")
+    fine_tokens.cache_clear()
+    (balls.folder / "01.png").unlink()
+    assert contrast(concept.locate("01.png"), balls.boxes["01.png"]) > 0.1
+
+
+def test_word_heat_does_not_hear_the_image_own_tags(balls):
+    def heat(own_tag):
+        tags = {f"{n:02}.png": "x1" if n % 2 else "x2" for n in range(14)} | {"01.png": own_tag}
+        (balls.folder / "tags.csv").write_text(
+            "image,tags\n" + "".join(f"{k},{v}\n" for k, v in tags.items())
+        )
+        return word_heat(bagwise.Project.open(balls.folder).workspace, "x1", "01.png")
+
+    assert heat("x1") == pytest.approx(heat("x2"), abs=1e-3)
+    assert contrast(heat("x1"), balls.boxes["01.png"]) > 0.1
+
+
+def test_saving_never_replaces_an_image(balls):
+    with pytest.raises(bagwise.InputError, match="never changes"):
+        balls.project.concept("red ball").save(balls.folder / "01.png")
