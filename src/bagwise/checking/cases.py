@@ -6,19 +6,28 @@ import numpy as np
 
 from bagwise.checking.company import Company
 from bagwise.checking.decoys import decoy_sets, decoy_words
-from bagwise.checking.evidence import Figures, Pairs, View, from_other_images, from_text
+from bagwise.checking.evidence import Figures, Pairs, View, from_other_images, from_regions, from_text
 from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.neighbours import membership
 from bagwise.core.arrays import Floats, Ints, highest
 
-CANDIDATES = 8
+CANDIDATES = 14
 LOOKALIKES = 10
 BY_EXAMPLES = ("support ratio", "support surprise", "similar words", "text", "text against words", "region")
 """Evidence whose worth depends on how many other images carry the word."""
 BY_EXAMPLES_IN_COMPANY = ("company mean", "likeness most", "peer vote ratio")
 POOLED = (
     *("support", "support ratio", "support surprise", "vote ratio", "similar words", "count"),
-    *("text", "text against words", "text against tags", "text trusted", "region", "text readable"),
+    *(
+        "text",
+        "text against words",
+        "text against tags",
+        "text trusted",
+        "region",
+        "text readable",
+        "detector",
+        "detector by examples",
+    ),
 )
 
 
@@ -77,7 +86,9 @@ class Cases:
 
     def _word_cases(self, pairs: Pairs, *, replaced: Ints | None) -> WordCases:
         carried = self.view.carried(pairs)
-        alone = from_other_images(self.view, pairs, carried) | from_text(self.view, pairs)
+        named, detected = self.view.best_regions(pairs)
+        alone = from_other_images(self.view, pairs, carried) | from_text(self.view, pairs, named)
+        alone |= from_regions(self.view, pairs, detected, alone["support"])
         alone |= {f"{name} by examples": alone[name] * alone["examples"] for name in BY_EXAMPLES}
         others = {}
         if replaced is not None:

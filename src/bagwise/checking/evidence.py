@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bagwise.checking.detectors import Detectors
 from bagwise.checking.inputs import Images
 from bagwise.checking.lexicon import Lexicon, in_words
 from bagwise.checking.neighbours import Neighbours
@@ -27,6 +28,7 @@ class Knowledge:
     """All that a collection teaches about words, before any weighing."""
 
     witnesses: Witnesses
+    detectors: Detectors
     lexicon: Lexicon
     agreement: Floats
     """Per word, how well its text fits the witnesses that carry it, summed over them."""
@@ -52,7 +54,7 @@ class View:
         self, known: Knowledge, images: Images, rows: Ints, *, points: Floats, own: Ints, near: Neighbours
     ) -> None:
         witnesses, lexicon = known.witnesses, known.lexicon
-        self.known, self.near = known, near
+        self.known, self.near, self.witness = known, near, own
         fitted = (own >= 0).astype(np.float32)
         self.own = witnesses.tags[own].toarray() * fitted[:, None]
         self.others = np.maximum(len(witnesses) - fitted, 1)
@@ -71,7 +73,7 @@ class View:
         self.usual_fit = fits.sum(axis=1) / np.float32(len(competing) + 2)
         self.fit_norm = _log_mean_exp(SIGLIP_SCALE * self.fit[:, competing], np.ones(len(competing)))
         self.standard_norm = _log_mean_exp(2 * fits, rates[competing])
-        self.bags = images.bags(rows) if len(competing) else None
+        self.bags = images.bags(rows)
         self.promise = np.log(self.support.clip(0) + 0.3 * rates) + 0.6 * self.standard_fit * lexicon.readable
         """A cheap score by which the words worth weighing are chosen."""
 
@@ -86,13 +88,14 @@ class View:
         return tags * (self.near.similarities[pairs.image] > -1) * np.reshape(1 - pairs.unseen, (-1, 1))
 
     def best_regions(self, pairs: Pairs) -> Floats:
-        """The word's greatest similarity to a region of the image."""
-        best, looks = np.zeros(len(pairs.image), np.float32), self.known.lexicon.words.looks
-        if self.bags is not None:
-            order = np.argsort(pairs.image, kind="stable")
-            ends = np.searchsorted(pairs.image[order], np.arange(1, len(self.bags)))
-            for bag, mine in zip(self.bags, np.split(order, ends), strict=True):
-                best[mine] = (looks[pairs.word[mine]] @ bag[:, -looks.shape[1] :].T).max(axis=1)
+        """Shape (2, pairs): the score of the image's best region for the word's text, and for its detector."""
+        best, known = np.empty((2, len(pairs.image)), np.float32), self.known
+        looks, order = known.lexicon.words.looks, np.argsort(pairs.image, kind="stable")
+        by_image = np.split(order, np.searchsorted(pairs.image[order], np.arange(1, len(self.bags))))
+        for bag, mine, own in zip(self.bags, by_image, self.witness.tolist(), strict=True):
+            words = pairs.word[mine]
+            best[0, mine] = (looks[words] @ bag[:, bag.shape[1] - looks.shape[1] :].T).max(axis=1)
+            best[1, mine] = known.detectors.scores(bag, words, own=own).max(axis=1)
         return best
 
 
@@ -119,11 +122,10 @@ def from_other_images(view: View, pairs: Pairs, carried: Floats) -> Figures:
     }
 
 
-def from_text(view: View, pairs: Pairs) -> Figures:
+def from_text(view: View, pairs: Pairs, best: Floats) -> Figures:
     image, word, unseen = pairs
     known, lexicon = view.known, view.known.lexicon
     fit, standard = view.fit[image, word], view.standard_fit[image, word]
-    best = view.best_regions(pairs)
     standard_best = (best - lexicon.scales[2, word]) / lexicon.scales[3, word] - view.usual_fit[image]
     # A word's text is trusted as far as it fits the other images that carry it.
     counts = known.witnesses.counts @ lexicon.readable
@@ -145,6 +147,20 @@ def from_text(view: View, pairs: Pairs) -> Figures:
     }
     gate = lexicon.readable[word] * np.clip(np.maximum(trust, usual) / 0.5, 0, 1)
     return {name: values * gate for name, values in figures.items()}
+
+
+def from_regions(view: View, pairs: Pairs, best: Floats, support: Floats) -> Figures:
+    count, present = view.count(pairs), view.known.detectors.rows[pairs.word] >= 0
+    rate = (count + 1) / (view.others[pairs.image] + 2)
+    # The carriers of a common word cannot stand far above the mean, so its scores are stretched.
+    stretched = best * np.sqrt(4 * rate * (1 - rate))
+    return {
+        "detector": best,
+        "detector by examples": best * count / (count + 40),
+        "detector by rate": stretched,
+        "detector and support": best * support,
+        "detector present": present.astype(np.float32),
+    }
 
 
 def vote(carried: Floats, weights: Floats) -> Floats:

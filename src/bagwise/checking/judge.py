@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from bagwise.checking.cases import Cases
+from bagwise.checking.detectors import Detectors
 from bagwise.checking.docket import Docket
 from bagwise.checking.evidence import Knowledge
 from bagwise.checking.inputs import Images, TagMatrix, Words
@@ -21,6 +22,8 @@ from bagwise.core.progress import progress
 
 LESSON_TAGS = 20_000
 """The weights are taught on a sample of images with about this many tags, and twice as many decoys."""
+SECOND_PASS_UP_TO = 6000
+"""With fewer tags than this, one wrong tag sways its neighbours; so doubted ones are heard again, for less."""
 WORTH_SUGGESTING = 0.2
 
 
@@ -39,7 +42,8 @@ class Judge:
         if not extra:
             return self
         witnesses, lexicon = self.known.witnesses.widened(extra), self.known.lexicon.extended(words)
-        known = Knowledge(witnesses, lexicon, np.pad(self.known.agreement, (0, extra)))
+        detectors, agreement = self.known.detectors.widened(extra), np.pad(self.known.agreement, (0, extra))
+        known = Knowledge(witnesses, detectors, lexicon, agreement)
         return type(self)(known, replace(self.scales, reliability=self.scales.reliability.widened(extra)))
 
     def score(self, docket: Docket) -> Scores:
@@ -80,7 +84,13 @@ def study(
     members = np.bincount(survey.groups, tagged)[survey.groups]
     agreement = lexicon.agreement(images, tags, (1 / np.maximum(members, 1)).astype(np.float32))
     docket = Docket.of(images, tags, tagged, survey.points, witnesses.of_image, witnesses)
-    return Knowledge(witnesses, lexicon, agreement.astype(np.float32)), docket
+    known = Knowledge(witnesses, Detectors.of(images, witnesses), lexicon, agreement.astype(np.float32))
+    if witnesses.tags.nnz > SECOND_PASS_UP_TO:
+        return known, docket
+    trusted = tags.copy()
+    trusted.data = np.maximum(1 - Judge.taught(known, docket).score(docket).wrong, 0.02, dtype=np.float32)
+    witnesses = Witnesses.of(survey.points, trusted, np.flatnonzero(tagged), survey.groups)
+    return replace(known, witnesses=witnesses, detectors=Detectors.of(images, witnesses)), docket
 
 
 def lesson(known: Knowledge, docket: Docket) -> Lesson:

@@ -14,8 +14,8 @@ from bagwise.core.arrays import Floats, blocks, spread
 from bagwise.core.parallel import map_on_threads
 
 SHARPNESS = 1.0
-PENALTY = 0.2
-LANDMARKS = 1200
+PENALTY = 0.5
+LANDMARKS = 2000
 """Up to this many images the regression is exact. Past it, Nyström's method keeps the time linear."""
 
 
