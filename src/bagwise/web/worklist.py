@@ -1,4 +1,4 @@
-"""A check's findings as a person works through them: what is answered leaves at once, before the next check."""
+"""Findings as a person works through them: what is answered leaves at once, before the next check."""
 
 from collections.abc import Iterable
 

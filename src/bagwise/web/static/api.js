@@ -1,0 +1,45 @@
+// Requests to the server, and its status.
+
+/** The latest reply of /api/status. */
+export const status = {};
+
+export const query = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""));
+
+export const get = (path, values = {}) => request(`${path}?${query(values)}`);
+
+export const post = (path, body = {}) => request(path, { method: "POST", body: JSON.stringify(body) });
+
+export const pictureUrl = (image, { size, reference } = {}) =>
+  `api/picture?${query({ image, size, reference: reference || null, edition: status.edition })}`;
+
+export class RequestError extends Error {
+  constructor(message, { unreachable = false } = {}) {
+    super(message);
+    this.unreachable = unreachable;
+  }
+}
+
+async function request(path, options = {}) {
+  const headers = { "Content-Type": "application/json", ...(status.project && { "X-Bagwise-Project": status.project }) };
+  const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
+    throw new RequestError("bagwise cannot be reached. Start `bagwise open` again; earlier answers are safe.", { unreachable: true });
+  });
+  const reply = await response.json().catch(() => null);
+  if (response.ok && reply) return reply;
+  throw new RequestError(reply?.detail ?? `bagwise failed (${response.status}). Its terminal has the details.`);
+}
+
+/** Wrap slow `work` so that one call runs at a time. Calls made meanwhile become one, with the last arguments. */
+export function oneAtATime(work) {
+  let running = Promise.resolve();
+  let waiting = null;
+  let latest;
+  return (...values) => {
+    latest = values;
+    waiting ??= running = running.catch(() => {}).then(() => {
+      waiting = null;
+      return work(...latest);
+    });
+    return waiting;
+  };
+}

@@ -1,0 +1,50 @@
+// The export dialog.
+
+import { post, query, status } from "./api.js";
+import { dialog } from "./dialogs.js";
+import { fill, h, select } from "./dom.js";
+
+const FORMATS = {
+  csv: "CSV: image, tags",
+  xlsx: "Excel workbook",
+  jsonl: "JSON Lines",
+  table: "Your own table, corrected",
+  coco: "COCO",
+  voc: "Pascal VOC",
+  yolo: "YOLO",
+  "label-studio": "Label Studio",
+  xmp: "XMP sidecars",
+  answers: "Only your answers",
+};
+
+export const download = (file, name = file) => h("a", { href: `api/download?${query({ file })}`, download: name }).click();
+
+export function showExport() {
+  const names = Object.fromEntries(status.formats.map((format) => [format, FORMATS[format] ?? format]));
+  const format = select("Format", names, "csv", (chosen) => (predictions.disabled = chosen === "answers"));
+  const predictions = h("input", { type: "checkbox" });
+  const result = h("p.result", { role: "status" });
+  const submit = h("button.primary", "Export");
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    submit.disabled = true;
+    fill(result, "Writing…");
+    try {
+      const { message, files } = await post("export", { format: format.value, predictions: predictions.checked && !predictions.disabled });
+      fill(result, message);
+      files.forEach((file) => download(file));
+    } catch (error) {
+      fill(result, h("span.failed", `Not exported. ${error.message}`));
+    }
+    submit.disabled = false;
+  }
+
+  const element = dialog("", "Export", h("form", { onsubmit },
+    h("h2", "Export"),
+    h("p.faint", "The tags with your answers applied. Your own files are never changed."),
+    format,
+    h("label.check", predictions, "Add the taught concepts, marked as predictions"),
+    result,
+    h(".buttons", h("button", { type: "button", onclick: () => element.close() }, "Close"), submit)));
+}

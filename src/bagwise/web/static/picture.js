@@ -1,0 +1,70 @@
+// Pictures, and what is drawn over them: a box, a region, a heat map.
+
+import { pictureUrl } from "./api.js";
+import { clamp, h } from "./dom.js";
+
+const HEAT_SIDE = 160;
+const SVG = "http://www.w3.org/2000/svg";
+
+export const thumbnail = (image, { reference, alt = "" } = {}) =>
+  h("img.thumbnail", { src: pictureUrl(image, { reference }), alt, draggable: "false" });
+
+export const preload = (image) => (new Image().src = pictureUrl(image, { size: "large" }));
+
+/** A frame with exactly the image's shape, so that overlays may be placed in shares. Put it in a `.stage`. */
+export function picture(image, { size = "large", reference } = {}, ...overlays) {
+  const img = h("img", { src: pictureUrl(image, { size, reference }), alt: image, draggable: "false" });
+  const frame = h(".picture", img, overlays);
+  const shape = () => {
+    frame.style.setProperty("--ratio", img.naturalWidth / img.naturalHeight || 1);
+    frame.classList.add("loaded");
+  };
+  if (img.complete) shape();
+  else for (const type of ["load", "error"]) img.addEventListener(type, shape);
+  return frame;
+}
+
+export function boxOverlay([left, top, right, bottom]) {
+  const share = (value) => `${100 * value}%`;
+  return h(".box", { style: { left: share(left), top: share(top), width: share(right - left), height: share(bottom - top) } });
+}
+
+/** Outline the cells of `mask` that are 1, which may be in several pieces, and dim the rest. */
+export function regionOverlay(mask) {
+  let [outside, edges] = ["", ""];
+  mask.forEach((row, y) => row.forEach((inside, x) => {
+    if (!inside) return (outside += `M${x} ${y}h1v1h-1z`);
+    if (!mask[y - 1]?.[x]) edges += `M${x} ${y}h1`;
+    if (!mask[y + 1]?.[x]) edges += `M${x} ${y + 1}h1`;
+    if (!row[x - 1]) edges += `M${x} ${y}v1`;
+    if (!row[x + 1]) edges += `M${x + 1} ${y}v1`;
+  }));
+  const drawn = (tag, attributes) => {
+    const element = document.createElementNS(SVG, tag);
+    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+    return element;
+  };
+  const svg = drawn("svg", { class: "region", viewBox: `0 0 ${mask[0].length} ${mask.length}`, preserveAspectRatio: "none", "aria-hidden": true });
+  svg.append(...[["outside", outside], ["halo", edges], ["edge", edges]].map(([name, d]) => drawn("path", { class: name, d })));
+  return svg;
+}
+
+/** The map is never stretched: where nothing glows, the word was not seen. */
+export function heatOverlay(heat) {
+  const canvas = h("canvas.heat", { width: HEAT_SIDE, height: HEAT_SIDE, "aria-hidden": true });
+  const pixels = new ImageData(HEAT_SIDE, HEAT_SIDE);
+  const between = (values, at, read) => {
+    const place = clamp(((at + 0.5) / HEAT_SIDE) * values.length - 0.5, 0, values.length - 1);
+    const [low, share] = [Math.floor(place), place % 1];
+    return read(values[low]) * (1 - share) + read(values[Math.ceil(place)]) * share;
+  };
+  for (let y = 0; y < HEAT_SIDE; y++) {
+    for (let x = 0; x < HEAT_SIDE; x++) {
+      const value = between(heat, y, (row) => between(row, x, (cell) => cell));
+      const glow = clamp((value - 0.15) / 0.55, 0, 1);
+      pixels.data.set([15 + 240 * glow, 18 + 170 * glow ** 2, 45 - 25 * glow, 150 - 25 * glow], 4 * (y * HEAT_SIDE + x));
+    }
+  }
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+  return canvas;
+}

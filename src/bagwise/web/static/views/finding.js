@@ -1,0 +1,108 @@
+// One finding: the picture, the question, the choices and the evidence.
+
+import { get, oneAtATime, status } from "../api.js";
+import { askWord } from "../dialogs.js";
+import { capital, counted, fill, h, percent, quoted, tagList } from "../dom.js";
+import { saveTag } from "../edits.js";
+import { button, keyCap } from "../keys.js";
+import { boxOverlay, heatOverlay, picture, thumbnail } from "../picture.js";
+import { go } from "../route.js";
+import { showImage } from "../viewer.js";
+import { choicesFor, questionFor, replacing } from "./choices.js";
+
+const EXAMPLES = 3;
+const HEAT_DELAY = 200; // A heat map costs the server a look at the image, which is wasted on one that is skipped.
+const kept = { heatOnPicture: false };
+
+export const fetchEvidence = ({ kind, image, tag, twin }) => get("evidence", { kind, image, tag: tag?.word, twin });
+
+const fetchHeat = (image, word) => get("heat", { image, word });
+
+const drawHeat = oneAtATime(async ({ image, tag }, card, draw) => {
+  if (card.isConnected) draw((await fetchHeat(image, tag.word).catch(() => ({}))).heat);
+});
+
+/** `evidence` is a promise. `decide(choice)` saves a choice, and `edited()` is told of an added tag. */
+export function findingCard(finding, evidence, { decide, skip, edited }) {
+  const { kind, image, tag } = finding;
+  const subject = picture(image);
+  const [figures, tags, copies, strip] = [h(".figures"), h("dd"), h(".copies"), h(".evidence")];
+  const cover = h("input", { type: "checkbox", "aria-keyshortcuts": "C", "aria-label": "Answer for the near-copies too" });
+  let copyCount = 0;
+  const choose = (choice) => decide(choice, cover.checked ? copyCount : 0);
+  const zoom = () => showImage(image, { heat: tag && (() => fetchHeat(image, tag.word)) });
+  fill(figures, figure(subject, image, zoom, kind === "duplicate" && tagList(finding.tags)));
+
+  async function type(replaces) {
+    const word = await askWord(replaces ? `Replace ${quoted(tag)} with` : "Add a tag", replaces ? "Replace" : "Add");
+    if (word && replaces) choose(replacing(tag, { word }));
+    else if (word) saveTag([image], { word }, true, edited);
+  }
+
+  const [yes, no, ...others] = choicesFor(finding).map((choice) =>
+    button(choice.label, choice.key, () => choose(choice), { class: choice.style, title: choice.label }));
+  const card = h(`article.finding.${kind}`, { "aria-label": status.wording.kinds[kind] }, figures,
+    h(".verdict",
+      h("header", h("p.kind", status.wording.kinds[kind]), chance(finding)),
+      h("h2", questionFor(finding)),
+      h(".facts", h("p", finding.reason), kind !== "duplicate" && h("dl", h("dt", capital(status.wording.tagged)), tags), copies),
+      h(".answers", yes, no),
+      h(".others",
+        others.slice(0, -1).map((each) => h(".wide", each)),
+        kind === "wrong" && button("Replace with…", "W", () => type(true)),
+        button("Add a tag…", "T", () => type(false)),
+        others.at(-1),
+        tag && button("Word's grid", "G", () => go("word", { word: tag.word, side: kind })),
+        button("Zoom", "Z", zoom),
+        button("Skip", "S", skip))),
+    strip);
+  card.showTags = (now) => fill(tags, tagList(now.map((each) => ({ ...each, marked: each.word === tag?.word })), status.wording.untagged));
+  card.showTags(finding.tags);
+
+  evidence.then(({ lookalikes, carriers, copies: group, place }) => {
+    if (place) subject.append(boxOverlay(place));
+    if (kind === "duplicate") {
+      const [{ image: twin, reference, tags: theirs }] = lookalikes;
+      const name = reference ? `${twin}, in the reference` : twin;
+      return figures.append(figure(picture(twin, { reference }), name, () => showImage(twin, { reference }), tagList(theirs)));
+    }
+    if ((copyCount = group.count)) {
+      fill(copies,
+        h("label.check", cover, `Answer for its ${counted(copyCount, "near-copy").replace("copys", "copies")} too`, keyCap("C")),
+        h(".row", group.first.map((copy) => example({ image: copy }))));
+    }
+    const { images, word } = status.wording;
+    fill(strip, tag && heatPanel(finding, card, subject), examples(`The most similar ${images}`, lookalikes), examples(`${capital(images)} that do carry this ${word}`, carriers));
+  }, (error) => fill(strip, h("p.faint", `No evidence to show yet. ${error.message}`)));
+  return card;
+}
+
+const figure = (frame, name, onclick, tags) =>
+  h("figure", h(".stage", { onclick }, frame), h("figcaption", h("bdi.name", name), tags));
+
+function chance({ kind, probability, flagged }) {
+  const [before, after] = { unusual: ["odder than ", ""], duplicate: ["", " alike"] }[kind] ?? ["", " likely"];
+  return h("p.chance", before, h("b", percent(probability)), after, flagged !== "yes" && h("i", flagged === "no" ? "not flagged" : "unsure"));
+}
+
+const example = ({ image, reference, tags }) =>
+  h("figure.example",
+    h("button.plain", { "aria-label": `Zoom ${image}`, title: image, onclick: () => showImage(image, { reference }) }, thumbnail(image, { reference })),
+    tags && h("figcaption", tagList(tags.toSorted((a, b) => b.marked - a.marked), status.wording.untagged)));
+
+const examples = (heading, shown) =>
+  shown.length > 0 && h("section", h("h3", heading, shown[0].reference && h("i", " in the reference")), shown.slice(0, EXAMPLES).map(example));
+
+/** A small heat map beside the examples; H lays it over the large picture as well. */
+function heatPanel(finding, card, subject) {
+  const [small, caption] = [picture(finding.image, { size: "small" }), h("figcaption", "Looking…")];
+  const toggle = (on) => subject.classList.toggle("cool", !(kept.heatOnPicture = on));
+  toggle(kept.heatOnPicture);
+  setTimeout(() => drawHeat(finding, card, (heat) => {
+    if (!heat || heat.flat().length === 1) return fill(caption, "No heat map for this image.");
+    for (const frame of [small, subject]) frame.firstChild.after(heatOverlay(heat));
+    fill(caption, Math.max(...heat.flat()) >= 0.5 ? "Seen where it glows." : "Not seen anywhere.");
+  }), HEAT_DELAY);
+  const control = { "aria-label": "Lay the heat map over the picture", "aria-keyshortcuts": "H", onclick: () => toggle(!kept.heatOnPicture) };
+  return h("section.heat-panel", h("h3", "Heat map ", keyCap("H")), h("figure.example", h("button.plain.stage", control, small), caption));
+}
