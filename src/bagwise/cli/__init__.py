@@ -3,7 +3,8 @@
 These modules import the rest of the package inside their functions, so that `--help` is instant.
 """
 
-import logging
+import os
+import sys
 from importlib import import_module
 
 import click
@@ -30,7 +31,18 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BagwiseError as error:
-            raise Refusal(str(error)) from error
+            from bagwise.cli.messages import printable_lines
+
+            raise Refusal(printable_lines(str(error))) from error
+        except MemoryError as error:
+            raise Refusal("The memory ran out. Close other programs, and run again to resume.") from error
+        # Click would end these two with 1, which means that a gate has failed.
+        except KeyboardInterrupt:
+            click.echo("\nStopped. What was stored is kept.", err=True)
+            ctx.exit(130)
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit.
+            ctx.exit(141)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -38,6 +50,6 @@ class Commands(click.Group):
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress or notes, only warnings.")
 def main(quiet: bool) -> None:
     """Find the wrong and missing words in a folder of tagged images, and teach new ones."""
-    log = logging.getLogger("bagwise")
-    log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    from bagwise.cli.messages import show_messages
+
+    show_messages(quiet=quiet)

@@ -18,10 +18,9 @@ if TYPE_CHECKING:
     "source",
     type=click.Path(exists=True, dir_okay=False),
     required=True,
-    help="A findings file with a `verdict` column (yes, no or replace), or a file of `export --format answers`.",
+    help="Findings with a `verdict` column (yes, no or replace), or a file of `export --format answers`.",
 )
 def command(project: Project, source: str) -> None:
     """Take your verdicts on findings from a file."""
-    click.echo(
-        f"Took {counted(project.answer_from(source), 'answer')}. `bagwise export` writes the corrected tags."
-    )
+    count = project.answer_from(source)
+    click.echo(f"Took {counted(count, 'answer')}. `bagwise export` writes the corrected tags.")

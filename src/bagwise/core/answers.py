@@ -40,6 +40,7 @@ class Answer:
     """The fingerprint of the image's content."""
     word: str = ""
     text: str = ""
+    """Also a removed tag's replacement, the tag set of a mismatch, or the twins of an excluded image."""
     mask: str = ""
     """A region, from `pack_mask`; empty for the whole image."""
     claimed: bool = False
@@ -49,9 +50,9 @@ class Answer:
 
     @property
     def question(self) -> tuple[str, ...]:
-        """What was asked. Identical twins share their answers, except those that say which one stays."""
-        name = self.image if self.about in ("exclude", "duplicate") else ""
-        return self.about, self.picture, name, word_key(self.word), self.mask
+        """What was asked. Identical twins share answers, except on which one stays or on unlike tag sets."""
+        which = {"exclude": self.image, "duplicate": self.image, "mismatch": self.text}.get(self.about, "")
+        return self.about, self.picture, which, word_key(self.word), self.mask
 
 
 def pack_mask(mask: Bools) -> str:

@@ -24,12 +24,15 @@ def map_on_threads(work: Callable[[T], R], items: Iterable[T], *, workers: int |
     workers = workers or cores()
     pending: deque[Future[R]] = deque()
     with _one_blas_thread(), ThreadPoolExecutor(workers) as pool:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * workers:
+        try:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) > 2 * workers:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)  # After an error or Ctrl-C, nothing more is started.
 
 
 def _one_blas_thread() -> AbstractContextManager[object]:

@@ -1,13 +1,17 @@
-"""Progress of long work: a bar on standard error, which the web page can read too."""
+"""Progress of long work. It is counted here; a terminal or the web page may draw it."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from tqdm import tqdm
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+FIRST_NOTE, LONGEST_PAUSE = 5.0, 60.0
+"""In seconds."""
 
 
 @dataclass(eq=False)
@@ -15,20 +19,33 @@ class Task:
     label: str
     total: int | None
     done: int = 0
+    unit: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.done:,}{f' of {self.total:,}' if self.total else ''} {self.unit}".strip()
 
 
+def noted(items: Iterable[T], task: Task) -> Iterator[T]:
+    """Show progress as a line in the log, ever more rarely."""
+    start, due = time.monotonic(), FIRST_NOTE
+    for item in items:
+        yield item
+        if (elapsed := time.monotonic() - start) >= due:
+            log.info("%s", task)
+            due = elapsed + min(elapsed, LONGEST_PAUSE)
+
+
+display: Callable[[Iterable[Any], Task], Iterable[Any]] = noted
+"""The command line puts a bar here, where it has a terminal."""
 running: list[Task] = []
 """The tasks under way in this process, outermost first."""
 
 
 def progress(items: Iterable[T], label: str, *, total: int | None = None, unit: str = "") -> Iterator[T]:
-    """Yield the items. The bar shows after a second, if the `bagwise` logger lets notes through."""
-    hidden = not logging.getLogger("bagwise").isEnabledFor(logging.INFO)
-    bar = tqdm(items, label, total, unit=f" {unit}", delay=1, mininterval=0.5, leave=False, disable=hidden)
-    task = Task(label, bar.total)
-    running.append(task)
+    """Yield the items, and count them as a running task."""
+    running.append(task := Task(label, len(items) if isinstance(items, Sized) else total, unit=unit))
     try:
-        for item in bar:
+        for item in display(items, task):
             yield item
             task.done += 1
     finally:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import platformdirs
 
-from bagwise.core.errors import BagwiseError
+from bagwise.core.errors import BagwiseError, InputError, bad_file
 
 log = logging.getLogger(__name__)
 
@@ -18,10 +18,6 @@ GRAPH_VERSION = 1
 """Raise this when a graph's output changes: cached graphs and vectors are keyed by it."""
 SHARED_WIDTH = 768
 """The width of SigLIP's space, which images, regions and words share."""
-
-
-class ModelUnavailableError(BagwiseError):
-    """A model is neither on this machine nor to be had from the hub."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +34,14 @@ class Model:
     @property
     def name(self) -> str:
         return self.repository.partition("/")[2]
+
+
+class ModelUnavailableError(BagwiseError):
+    """A model is neither on this machine nor to be had from the hub."""
+
+    def __init__(self, message: str, model: Model | None = None) -> None:
+        super().__init__(message)
+        self.model = model
 
 
 DINO = Model(
@@ -71,17 +75,22 @@ def user_cache() -> Path:
     return Path(os.environ.get("BAGWISE_CACHE") or platformdirs.user_cache_dir("bagwise"))
 
 
+def damaged(model: Model, path: Path) -> InputError:
+    fix = f"Delete it, and fetch revision {model.revision[:10]} of {model.repository} again"
+    return bad_file(path.resolve(), cause="it is damaged, or of another version", fix=fix)
+
+
 def fetch(model: Model, file: str) -> Path:
     """One of a model's files: from the folder in `BAGWISE_MODELS`, else from the hub, once."""
     if folder := os.environ.get("BAGWISE_MODELS"):
         if not (path := Path(folder, model.name, file)).is_file():
             raise ModelUnavailableError(
                 f"{path} is missing. Copy {file} there from https://huggingface.co/{model.repository}, "
-                "or unset BAGWISE_MODELS to have it downloaded."
+                "or unset BAGWISE_MODELS to have it downloaded.",
+                model,
             )
         return path
 
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # The client reads this when it is imported.
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(model.repository, file, revision=model.revision), str):
@@ -95,5 +104,6 @@ def fetch(model: Model, file: str) -> Path:
         raise ModelUnavailableError(
             f"{model.repository} could not be downloaded from huggingface.co ({cause}). Check the network "
             f"and the free disk space and run again, or set BAGWISE_MODELS to a folder that holds "
-            f"{model.name}/{file}."
+            f"{model.name}/{file}.",
+            model,
         ) from error

@@ -13,14 +13,14 @@ from filelock import FileLock
 
 from bagwise.core.errors import BagwiseError, bad_file
 from bagwise.encoders.graph import Graph, Precision
-from bagwise.encoders.models import GRAPH_VERSION, Device, Model, fetch, user_cache
+from bagwise.encoders.models import GRAPH_VERSION, Device, Model, damaged, fetch, user_cache
 
 log = logging.getLogger(__name__)
 
 Session = onnxruntime.InferenceSession
 Builder = Callable[[Path, Precision], bytes]
 
-onnxruntime.disable_telemetry_events()
+onnxruntime.disable_telemetry_events()  # For Windows builds, which do not read ORT_DISABLE_TELEMETRY.
 
 
 def open_session(name: str, model: Model, build: Builder, *, device: Device = "cpu") -> Session:
@@ -47,8 +47,7 @@ def open_session(name: str, model: Model, build: Builder, *, device: Device = "c
 def verified_weights(model: Model) -> Path:
     path = fetch(model, model.files[0])
     if _sha256(path) != model.sha256:
-        fix = f"Delete it, and fetch revision {model.revision[:10]} of {model.repository} again"
-        raise bad_file(path.resolve(), cause="these weights are damaged or of another version", fix=fix)
+        raise damaged(model, path)
     return path
 
 

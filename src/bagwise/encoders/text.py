@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from bagwise.core.arrays import Floats, unit
 from bagwise.encoders import towers
-from bagwise.encoders.models import MINILM, SIGLIP, Model, fetch
+from bagwise.encoders.models import MINILM, SIGLIP, Model, damaged, fetch
 from bagwise.encoders.runtime import open_session, start, verified_weights
 
 
@@ -41,6 +41,10 @@ class MiniLM:
 
 
 def _tokenizer(model: Model) -> Any:
-    tokenizer = Tokenizer.from_file(str(fetch(model, "tokenizer.json")))
+    path = fetch(model, "tokenizer.json")
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # It raises nothing narrower.
+        raise damaged(model, path) from error
     # Version 1 added this step. Both are allowed, since `transformers` holds many users to an older one.
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer

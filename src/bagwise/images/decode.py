@@ -1,9 +1,10 @@
 """Decoding an image file so that it looks as a person sees it."""
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from os import PathLike
 from pathlib import Path
 
@@ -15,10 +16,15 @@ from bagwise.core.errors import BagwiseError, bad_file, needs_extra
 
 MAX_PIXELS = 170_000_000
 """Above a 150-megapixel camera back, and below Pillow's own refusal."""
+MAX_BYTES = 2 * 10**9
+HUGE = 40_000_000
+"""Images of more pixels are decoded one at a time, so that memory does not grow with the cores."""
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
 """Pillow knows more, such as EPS, which it would hand to Ghostscript."""
+JPEGS = ("JPEG", "MPO")
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS stands in for it.
+_huge_image = threading.RLock()
 
 
 def read_image(path: PathLike[str] | str, *, at_least: int | None = None) -> Pixels:
@@ -42,19 +48,20 @@ def image_size(path: PathLike[str] | str) -> tuple[int, int]:
 @contextmanager
 def open_image(path: PathLike[str] | str) -> Iterator[Image.Image]:
     """Open an image lazily. Whatever goes wrong while it is read becomes an `InputError`."""
-    formats: tuple[str, ...] = FORMATS
-    if Path(path).suffix.lower() in (".heic", ".heif"):
-        with needs_extra("heic", purpose=f"{path}: reading HEIC"):
-            import pillow_heif
-        pillow_heif.register_heif_opener()
-        formats = (*FORMATS, "HEIF")
     try:
-        with Image.open(path, formats=formats) as image:
-            if image.width * image.height > MAX_PIXELS:
+        if Path(path).stat().st_size > MAX_BYTES:
+            raise bad_file(path, cause=f"it has over {MAX_BYTES:,} bytes", fix="Shrink or tile it")
+        with Image.open(path, formats=_formats(Path(path))) as image:
+            if (pixels := image.width * image.height) > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            yield image
+            with _huge_image if pixels > HUGE and image.format not in JPEGS else nullcontext():
+                yield image
     except BagwiseError:
         raise
+    except FileNotFoundError:
+        raise bad_file(path, cause="there is no such file", fix="Check its name") from None
+    except MemoryError:
+        raise bad_file(path, cause="it does not fit in the free memory", fix="Shrink or tile it") from None
     except Image.DecompressionBombError:
         raise bad_file(path, cause=f"it has over {MAX_PIXELS:,} pixels", fix="Shrink or tile it") from None
     except UnidentifiedImageError:
@@ -84,12 +91,28 @@ def as_seen(image: Image.Image, *, at_least: int | None = None) -> Image.Image:
         with suppress(ImageCms.PyCMSError):  # Without a usable profile, the plain conversion is near enough.
             screen = ImageCms.createProfile("sRGB")
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), screen, outputMode="RGB") or image
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _formats(path: Path) -> tuple[str, ...]:
+    """HEIC is known by the brands in its header, since phones and mail programs also call it .jpg."""
+    with path.open("rb") as file:
+        header = file.read(40)
+    if header[4:8] != b"ftyp" or b"hei" not in header[8:]:
+        return FORMATS
+    with needs_extra("heic", purpose=f"{path}: reading HEIC"):
+        import pillow_heif
+    pillow_heif.register_heif_opener()
+    return ("HEIF",)
 
 
 def _stretched(image: Image.Image) -> Image.Image:
-    values = np.asarray(image, np.float32)
-    finite = values[np.isfinite(values)]
-    low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
-    levels = (np.nan_to_num(values, nan=low, neginf=low, posinf=high) - low) * (255 / ((high - low) or 1))
-    return Image.fromarray(levels.round().astype(np.uint8))
+    values = np.array(image, np.float32)  # One copy, changed in place: a scan may take a gigabyte.
+    finite = np.isfinite(values)
+    low, high = values.min(where=finite, initial=np.inf), values.max(where=finite, initial=-np.inf)
+    if not low < high:
+        return Image.new("L", image.size)
+    np.fmin(np.fmax(values, low, out=values), high, out=values)
+    values -= low
+    values *= 255 / (high - low)
+    return Image.fromarray(values.round(out=values).astype(np.uint8))

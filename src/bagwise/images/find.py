@@ -18,9 +18,10 @@ CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 def walk(folder: Path, *, skip: Path | None = None) -> Iterator[tuple[str, os.DirEntry[str]]]:
     """Yield every file under `folder` with its name: its relative path, with `/`.
 
-    Hidden entries and the folder `skip` are left out. Links are followed, and no folder is entered twice.
+    Hidden entries and the folder `skip` are left out. Links are followed, but not up to a folder that
+    holds `folder`, and no folder is entered twice.
     """
-    seen = {os.path.realpath(skip)} if skip else set()
+    seen = {*map(str, folder.resolve().parents), *([os.path.realpath(skip)] if skip else [])}
     plain: list[tuple[str, str]] = [("", os.fspath(folder))]
     linked: list[tuple[str, str]] = []  # Taken last, so that a folder is known by its own name.
     while plain or linked:

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from bagwise.images.decode import as_seen, open_image, orientation
+from bagwise.images.decode import JPEGS, as_seen, open_image, orientation
 
 MARKER = re.compile(rb"\xff+([^\x00\xff])")
 START_OF_SCAN = 0xDA
@@ -21,7 +21,7 @@ def fingerprint(path: Path) -> str:
     Any other image is known by its pixels.
     """
     with open_image(path) as image:
-        if image.format in ("JPEG", "MPO"):
+        if image.format in JPEGS:
             return digest(bytes([orientation(image)]), *_coded_segments(path.read_bytes()))
         seen = as_seen(image)
         return digest(b"%d x %d" % seen.size, seen.tobytes())

@@ -1,14 +1,17 @@
 """The step from image files to what is kept of them. It knows no store, so it can run on any machine."""
 
 import io
+import os
+import platform
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 from PIL import Image
 
 from bagwise.core.encoded import SKETCH_SIDE, Encoded
-from bagwise.core.errors import BagwiseError
+from bagwise.core.errors import BagwiseError, InputError
 from bagwise.images.decode import as_seen, open_image
 
 THUMBNAIL_SIDE = 320
@@ -51,15 +54,34 @@ def encode_files(recipe: Recipe, folder: Path, names: Sequence[str]) -> dict[str
     return results
 
 
+def encode_shared_files(
+    recipe: Recipe, key: str, folder: str, names: Sequence[str]
+) -> dict[str, Encoded | BagwiseError]:
+    """`encode_files` for another machine, which knows the recipe as `key` and the images under `folder`."""
+    worker = f"The Dask worker on {platform.node()}"
+    if recipe.key != key:
+        raise InputError(f"{worker} has another version of bagwise. Install the same one everywhere.")
+    if not _has_entries(folder):
+        raise InputError(f"{worker} cannot see {folder}. Mount it under that path on every worker.")
+    return encode_files(recipe, Path(folder), names)
+
+
 def thumbnail(image: Image.Image) -> bytes:
-    """A small JPEG."""
-    scale = min(THUMBNAIL_SIDE / max(image.size), 1)
+    """A small JPEG. A long scan keeps the area of an ordinary photo's, so that it stays legible."""
+    longest = THUMBNAIL_SIDE * min(max(max(image.size) / min(image.size) / 2, 1) ** 0.5, 4)
+    scale = min(longest / max(image.size), 1)
     size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
-    image.resize(size, Image.Resampling.HAMMING, reducing_gap=2).save(
-        jpeg := io.BytesIO(), "JPEG", quality=75
-    )
+    small = image.resize(size, Image.Resampling.HAMMING, reducing_gap=2)
+    small.save(jpeg := io.BytesIO(), "JPEG", quality=75)
     return jpeg.getvalue()
 
 
 def sketch(image: Image.Image) -> bytes:
     return image.convert("L").resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BOX).tobytes()
+
+
+def _has_entries(folder: str) -> bool:
+    """A share that is not mounted leaves an empty folder."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        return any(entries)
+    return False

@@ -1,11 +1,12 @@
 """Turning a person's verdicts on findings into answers."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from bagwise.core.answers import Answer
-from bagwise.core.errors import InputError, bad_row
+from bagwise.core.errors import InputError, bad_file, bad_row
 from bagwise.core.findings import Finding
 from bagwise.project.corrections import merged_words, tag_set_text
 from bagwise.project.workspace import Workspace
@@ -24,9 +25,8 @@ class Answering:
         if kind == "missing":
             return self.tag(image, finding.tag, right)
         if kind == "wrong" and right and replacement:
-            return self.tag(image, finding.tag, False, replacement=replacement) + self.tag(
-                image, replacement, True
-            )
+            removal = self.tag(image, finding.tag, False, replacement=replacement)
+            return removal + self.tag(image, replacement, True)
         if kind == "wrong":
             return self.tag(image, finding.tag, not right)
         text = tag_set_text(self._tagging, image) if kind == "mismatch" else ""
@@ -64,7 +64,7 @@ class Answering:
 
     @cached_property
     def _merged(self) -> dict[str, str]:
-        return merged_words(self._tagging, self._workspace.records.answers())
+        return merged_words(self._tagging, self._workspace.records.answers("merge"))
 
     def _picture(self, image: str) -> str:
         if image not in self._pictures:
@@ -89,7 +89,7 @@ def answer_from(workspace: Workspace, path: Path) -> int:
     from bagwise.formats.answers import is_answers_file, read_answers
 
     if is_answers_file(path):
-        answers = read_answers(path)
+        answers = [_with_picture(answer, workspace, path) for answer in read_answers(path)]
         count = len(answers)
     else:
         verdicts = list(_verdicts(workspace, path))
@@ -98,6 +98,16 @@ def answer_from(workspace: Workspace, path: Path) -> int:
     if not standing.issuperset(answers):
         workspace.records.add(answers)
     return count
+
+
+def _with_picture(answer: Answer, workspace: Workspace, path: Path) -> Answer:
+    """A line that was written by hand names its image, but has no fingerprint."""
+    if answer.picture or not answer.image:
+        return answer
+    if answer.image not in workspace.pictures:
+        cause = f"{workspace.folder} has no readable image {answer.image!r}"
+        raise bad_file(path, cause=cause, fix="Mend the name or delete the line; nothing was stored")
+    return replace(answer, picture=workspace.pictures[answer.image])
 
 
 def _verdicts(workspace: Workspace, path: Path) -> Iterator[list[Answer]]:
@@ -110,9 +120,8 @@ def _verdicts(workspace: Workspace, path: Path) -> Iterator[list[Answer]]:
     for row, finding, verdict in rows:
         if finding.image not in images:
             cause = f"{workspace.folder} has no readable image {finding.image!r}"
-            raise bad_row(
-                path, row, cause=cause, fix="Mend the name or clear the verdict; nothing was stored"
-            )
+            fix = "Mend the name or clear the verdict; nothing was stored"
+            raise bad_row(path, row, cause=cause, fix=fix)
         replacement = finding.suggestion if verdict == "replace" else ""
         yield answering.finding(
             finding._replace(image=images[finding.image]), bool(verdict), replacement=replacement

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from PIL import Image
 
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.bags import Bags
-from bagwise.core.errors import InputError
+from bagwise.core.errors import BagwiseError, InputError
 from bagwise.images.decode import read_image
 from bagwise.indexing.packing import unpack
 from bagwise.indexing.recipe import THUMBNAIL_SIDE, thumbnail
@@ -64,10 +65,12 @@ class Collection:
             return self
         if not (kept := [position for position, name in enumerate(self.names) if name not in names]):
             raise InputError(f"Every image of {self.folder} is excluded. Take one back to go on.")
-        names_left, pictures = (
-            [values[position] for position in kept] for values in (self.names, self.pictures)
-        )
-        return replace(self, names=names_left, pictures=pictures, rows=self.rows[kept])
+        pictures = [self.pictures[position] for position in kept]
+        return replace(self, names=[self.names[at] for at in kept], pictures=pictures, rows=self.rows[kept])
+
+    @cached_property
+    def pictures_by_name(self) -> dict[str, str]:
+        return dict(zip(self.names, self.pictures, strict=True))
 
     @property
     def vectors(self) -> StoredRows:
@@ -95,6 +98,6 @@ class Collection:
             return stored
         try:
             pixels = read_image(self.folder / self.names[position], at_least=THUMBNAIL_SIDE)
-        except InputError:
+        except BagwiseError:
             pixels = np.full((64, 64, 3), 128, np.uint8)
         return thumbnail(Image.fromarray(pixels))

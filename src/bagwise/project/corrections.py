@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from bagwise.core.answers import Answer
 from bagwise.core.tags import Tagging, TagSets
@@ -29,7 +30,8 @@ def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Ans
     """Apply `answers`, oldest first, to the images in `pictures` (fingerprints by name)."""
     canonical = tagging.vocabulary.canonical
     result = Corrections(tag_sets=dict(tagging.tag_sets), merged=merged_words(tagging, answers))
-    result.ignored = {canonical(answer.word) for answer in answers if answer.about == "ignore" and answer.yes}
+    ignoring = {canonical(answer.word): answer.yes for answer in answers if answer.about == "ignore"}
+    result.ignored = {word for word, yes in ignoring.items() if yes}
     if result.merged:
         result.tag_sets = {
             image: _respelled(tags, tagging, result) for image, tags in result.tag_sets.items()
@@ -41,9 +43,12 @@ def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Ans
         if answer.about == "tag":
             [word] = _respelled([answer.word], tagging, result)
             key = canonical(word)
-            if answer.yes == answer.claimed != (key in claims) and image in as_claimed and not is_twin:
+            # A source that has not caught up with an image's new name has not changed its mind.
+            source_speaks = image in as_claimed or (image == answer.image and bool(as_claimed))
+            if answer.yes == answer.claimed != (key in claims) and source_speaks and not is_twin:
                 result.conflicts[image, key] = answer
                 continue
+            result.conflicts.pop((image, key), None)
             result.verdicts[image, key] = answer.yes
             if answer.yes:
                 result.tag_sets[image] = tags if key in map(canonical, tags) else (*tags, word)
@@ -74,10 +79,7 @@ def followed(answers: Sequence[Answer], pictures: Mapping[str, str]) -> Iterator
                 holders[picture].append(image)
     for answer in answers:
         images = holders.get(answer.picture, [])
-        # When an excluded copy is deleted, the twin that was to stay must not look like its new name.
-        twins = answer.text.split("\n") if answer.about == "exclude" else []
-        others = [image for image in images if image not in twins]
-        same = answer.image if answer.image in images or len(others) != 1 else others[0]
+        same = _present_name(answer, images)
         yield from ((answer, image, image != same) for image in images)
 
 
@@ -95,6 +97,20 @@ def merged_words(tagging: Tagging, answers: Sequence[Answer]) -> dict[str, str]:
             merged = {word: new if canonical(into) == old else into for word, into in merged.items()}
             merged[old] = new
     return merged
+
+
+def _present_name(answer: Answer, holders: list[str]) -> str:
+    """Which of the images that now hold its picture was answered. If none can be told, its old name."""
+    twins = answer.text.split("\n") if answer.about == "exclude" and answer.text else []
+    # When an excluded copy is deleted, a twin that was to stay must not look like its new name.
+    if answer.image in holders or len(holders) <= len(twins):
+        return answer.image
+    others = [image for image in holders if image not in twins]
+    old = PurePosixPath(answer.image)
+    for ending in (old.name, f"{old.parent.name}/{old.name}"):  # Several have moved: go by their names.
+        if len(others) > 1:
+            others = [image for image in others if f"/{image}".endswith(f"/{ending}")]
+    return others[0] if len(others) == 1 else answer.image
 
 
 def _respelled(tags: Iterable[str], tagging: Tagging, corrections: Corrections) -> tuple[str, ...]:

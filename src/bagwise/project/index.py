@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from bagwise.core.parallel import map_on_threads
 from bagwise.core.progress import progress
 from bagwise.images.fingerprint import stamp
 from bagwise.indexing.cluster import map_on_cluster
-from bagwise.indexing.recipe import Recipe, encode_files
+from bagwise.indexing.recipe import Recipe, encode_files, encode_shared_files
 from bagwise.project.collection import Collection
 from bagwise.project.scan import Listing
 from bagwise.store.cache import Cache
@@ -38,7 +39,8 @@ def index(
 ) -> Collection:
     """The listed images under `recipe`. Those that cannot be read are named and left out."""
     if not listing.stamps:
-        raise bad_file(folder, cause="it holds no images", fix="Name a folder of JPEG, PNG or other images")
+        fix = "Name a folder of JPEG, PNG or other images; if they are on a drive, plug that in"
+        raise bad_file(folder, cause="it holds no images", fix=fix)
     if _unencoded(listing, shelf := cache.shelf(recipe.key)):
         with cache.writing():
             shelf = cache.shelf(recipe.key)  # Another process may have done some meanwhile.
@@ -69,12 +71,14 @@ def _unencoded(listing: Listing, shelf: Shelf) -> list[str]:
 def _encode(
     folder: Path, names: list[str], recipe: Recipe, *, workers: int | None, scheduler: str | None
 ) -> Iterator[tuple[str, Encoded | BagwiseError]]:
-    work = partial(encode_files, recipe, folder)
     batches = (names[block] for block in blocks(len(names), recipe.batch))
     if scheduler:
-        done = map_on_cluster(work, batches, scheduler=scheduler)
+        remote_work = partial(encode_shared_files, recipe, recipe.key, str(folder))
+        done = map_on_cluster(remote_work, batches, scheduler=scheduler)
     else:
-        done = map_on_threads(work, batches, workers=workers)
+        # The first batch loads the models. On this thread, Ctrl-C can stop their download.
+        work = partial(encode_files, recipe, folder)
+        done = chain(map(work, islice(batches, 1)), map_on_threads(work, batches, workers=workers))
     return (result for batch in done for result in batch.items())
 
 
@@ -84,10 +88,10 @@ def _store(
     pending: dict[str, Encoded] = {}
     committed = time.monotonic()
     for name, result in results:
-        if isinstance(result, BagwiseError):
-            log.warning("Skipped %s", result)
-        elif not (folder / name).exists() or stamp((folder / name).stat()) != listing.stamps[name]:
+        if _stamp_now(folder / name) != listing.stamps[name]:
             log.warning("Skipped %s: it changed while it was being indexed. Run again.", folder / name)
+        elif isinstance(result, BagwiseError):
+            log.warning("Skipped %s", result)
         else:
             pending[listing.pictures[name]] = result
         if pending and time.monotonic() - committed > SECONDS_PER_COMMIT:
@@ -95,3 +99,10 @@ def _store(
             pending, committed = {}, time.monotonic()
     if pending:
         shelf.append(pending)
+
+
+def _stamp_now(path: Path) -> str | None:
+    try:
+        return stamp(path.stat())
+    except OSError:
+        return None

@@ -22,8 +22,8 @@ class Match(NamedTuple):
 def search(workspace: Workspace, query: str | Path, *, top: int) -> list[Match]:
     """`query` is a phrase, the name of one of the images, or the path of any image file."""
     collection = workspace.collection
-    if str(query) in collection:
-        [target] = collection.vectors[np.array([collection.position(str(query))])]
+    if own := [name for name in (str(query), *workspace.memorable(Path(query))) if name in collection]:
+        [target] = collection.vectors[np.array([collection.position(own[0])])]
     elif isinstance(query, Path) or is_image(query):
         target = _encoded(workspace, Path(query))
     elif not query.strip():

@@ -1,6 +1,7 @@
 """Vectors for words and phrases, computed once per user."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -34,8 +35,8 @@ def _cached(model: Model, load: Callable[[], Callable[[str], Floats]], texts: Se
     known = cache.get(set(texts))
     if new := sorted(set(texts) - known.keys()):
         vectors = progress(map_on_threads(load(), new), "Encoding words", total=len(new), unit="words")
-        for done, (text, vector) in enumerate(zip(new, vectors, strict=True), 1):
-            known[text] = vector
-            if done % TEXTS_PER_COMMIT == 0 or done == len(new):
-                cache.put({text: known[text] for text in new[max(done - TEXTS_PER_COMMIT, 0) : done]})
+        pairs = zip(new, vectors, strict=True)
+        while encoded := dict(islice(pairs, TEXTS_PER_COMMIT)):
+            cache.put(encoded)
+            known |= encoded
     return np.array([known[text] for text in texts], np.float32)

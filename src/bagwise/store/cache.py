@@ -3,12 +3,12 @@
 import logging
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from bagwise.store.database import DamagedError, Database, unwritable
+from bagwise.store.database import DamagedError, Memo, StoreError, unwritable
 from bagwise.store.shelf import Shelf
 
 log = logging.getLogger(__name__)
@@ -24,60 +24,47 @@ class Cache:
     def __init__(self, home: Path) -> None:
         self.folder = home / "cache"
         self._lock = FileLock(home / "cache.lock")
+        self._files = Memo(self.folder / "files.sqlite", MIGRATIONS)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Be the one writer of the shelves. Readers, and people who answer, never wait for it."""
         try:
-            try:
-                self._lock.acquire(timeout=0.5)
-            except Timeout:
-                log.info("Waiting for another bagwise to finish indexing this project.")
-                self._lock.acquire()
-            try:
+            with ExitStack() as held:
+                try:
+                    held.enter_context(self._lock.acquire(timeout=0.5))
+                except Timeout:
+                    log.info("Waiting for another bagwise to finish indexing this project.")
+                    held.enter_context(self._lock.acquire())
                 yield
-            finally:
-                self._lock.release()
         except OSError as error:
             raise unwritable(self.folder, error.strerror) from error
 
     def files(self) -> dict[str, tuple[str, str]]:
         """(stamp, picture) by name, for every file ever seen."""
-        try:
-            with self._files().reading() as connection:
-                return {name: (stamp, picture) for name, stamp, picture in connection.execute(_ALL_FILES)}
-        except DamagedError:
-            log.warning("The cached list of files was damaged, and is being rebuilt.")
-            (self.folder / "files.sqlite").unlink(missing_ok=True)
-            return {}
+        rows = self._files.select("SELECT name, stamp, picture FROM files")
+        return {name: (stamp, picture) for name, stamp, picture in rows}
 
     def note_files(self, files: Iterable[tuple[str, str, str]]) -> None:
         """Take (name, stamp, picture) rows."""
-        with self._files().writing() as connection:
-            connection.executemany("REPLACE INTO files VALUES (?, ?, ?)", files)
+        self._files.store("REPLACE INTO files VALUES (?, ?, ?)", files)
 
     def shelf(self, key: str) -> Shelf:
         """The arrays of one representation, as committed so far."""
-        try:
-            return Shelf(self._made(self.folder / key))
-        except DamagedError:
-            log.warning("The cached vectors in %s were damaged, and are being rebuilt.", self.folder / key)
-            with self.writing():
+        with suppress(StoreError, OSError):
+            return Shelf(self.folder / key)
+        with self.writing():  # Another process may have been rebuilding it, so look again before discarding.
+            try:
+                return Shelf(self.folder / key)
+            except DamagedError:
+                log.warning("The cached vectors in %s are damaged, and are being rebuilt.", self.folder / key)
                 self.discard(key)
-                return Shelf(self._made(self.folder / key))
+                return Shelf(self.folder / key)
+
+    def keys(self, prefix: str) -> list[str]:
+        """The keys of the shelves that start with `prefix`."""
+        return sorted(path.name for path in self.folder.glob(f"{prefix}*"))
 
     def discard(self, key: str) -> None:
+        """Call it inside `writing`. A process that has the shelf open keeps what it saw."""
         shutil.rmtree(self.folder / key, ignore_errors=True)
-
-    def _files(self) -> Database:
-        return Database(self._made(self.folder) / "files.sqlite", MIGRATIONS)
-
-    def _made(self, folder: Path) -> Path:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise unwritable(folder, error.strerror) from error
-        return folder
-
-
-_ALL_FILES = "SELECT name, stamp, picture FROM files"

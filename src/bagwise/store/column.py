@@ -26,14 +26,20 @@ class Column:
     checksum: int = 0
     modified: int = 0
 
+    def verified(self) -> Self:
+        """The record with the file's present time. If that has changed, the checksum is tested."""
+        if not self.size:
+            return self
+        if not self.path.is_file() or (status := self.path.stat()).st_size < self.size:
+            raise DamagedError(f"{self.path} is cut short or gone. Delete its folder.")
+        if status.st_mtime_ns != self.modified and self._checksum() != self.checksum:
+            raise DamagedError(f"{self.path} is damaged. Delete its folder.")
+        return replace(self, modified=status.st_mtime_ns)
+
     def read(self) -> NDArray[Any]:
-        """Shape (rows, width). The checksum is tested if anything touched the file after the commit."""
+        """Shape (rows, width)."""
         if not self.size:
             return np.empty((0, self.width), self.dtype)
-        if not self.path.is_file() or self.path.stat().st_size < self.size:
-            raise DamagedError(f"{self.path} is cut short or gone.")
-        if self.path.stat().st_mtime_ns != self.modified and self._checksum() != self.checksum:
-            raise DamagedError(f"{self.path} is damaged.")
         content = np.asarray(np.memmap(self.path, np.uint8, "r", shape=self.size))
         return content.view(self.dtype).reshape(-1, self.width)
 
@@ -41,6 +47,8 @@ class Column:
         """Flush `rows` to the disk, and return the record to commit."""
         if not rows.size:
             return self
+        if not self.size:
+            self.path.unlink(missing_ok=True)  # Emptying it would crash a process that has it mapped.
         with self.path.open("r+b" if self.size else "wb") as file:
             file.seek(self.size)
             file.write(content := rows.tobytes())

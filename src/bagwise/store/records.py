@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import astuple, fields
+from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from bagwise.core.answers import Answer
-from bagwise.store.database import Database, unwritable
+from bagwise.core.answers import Answer, Subject
+from bagwise.store.database import Database
 
 MIGRATIONS = (
     # 1: answers and settings. Append new steps; never edit one that was released.
@@ -35,35 +36,32 @@ class Records:
     """A log of actions, each of one or more answers. Undoing marks an action; nothing is ever deleted."""
 
     def __init__(self, home: Path) -> None:
-        try:
-            home.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise unwritable(home, error.strerror) from error
         self._database = Database(home / "project.sqlite", MIGRATIONS)
 
     def add(self, answers: Iterable[Answer]) -> int:
         """Store the answers as one action, all or none, and return its number."""
         insert = f"INSERT INTO answers (action, {', '.join(COLUMNS)}) VALUES (?{', ?' * len(COLUMNS)})"
+        rows = map(attrgetter(*COLUMNS), answers)
         with self._database.writing() as connection:
             action = connection.execute("INSERT INTO actions DEFAULT VALUES").lastrowid or 0
-            connection.executemany(insert, ((action, *astuple(answer)) for answer in answers))
+            connection.executemany(insert, ((action, *row) for row in rows))
         return action
 
     def undo(self, action: int) -> None:
         with self._database.writing() as connection:
             connection.execute("UPDATE actions SET undone = 1 WHERE number = ?", (action,))
 
-    def history(self) -> list[tuple[int, Answer]]:
+    def history(self, about: Subject | None = None) -> list[tuple[int, Answer]]:
         """Every answer that was not undone, with its action, oldest first."""
         select = f"""
             SELECT action, {", ".join(COLUMNS)} FROM answers JOIN actions ON actions.number = action
-            WHERE NOT undone ORDER BY answers.number"""
+            WHERE NOT undone AND about = coalesce(?, about) ORDER BY answers.number"""
         with self._database.reading() as connection:
-            return [(action, _answer(values)) for action, *values in connection.execute(select)]
+            return [(action, _answer(values)) for action, *values in connection.execute(select, (about,))]
 
-    def answers(self) -> list[Answer]:
+    def answers(self, about: Subject | None = None) -> list[Answer]:
         """The latest answer to each question, oldest first."""
-        history = self.history()
+        history = self.history(about)
         latest = {answer.question: place for place, (_, answer) in enumerate(history)}
         return [history[place][1] for place in sorted(latest.values())]
 

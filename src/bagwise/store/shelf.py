@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,7 @@ from bagwise.core.arrays import Ints
 from bagwise.core.bags import runs
 from bagwise.core.encoded import Encoded
 from bagwise.store.column import Column
-from bagwise.store.database import Database
+from bagwise.store.database import DamagedError, Database, StoreError
 
 MIGRATIONS = (
     """CREATE TABLE columns (
@@ -32,11 +33,17 @@ class Shelf:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._database = Database(folder / "shelf.sqlite", MIGRATIONS)
-        with self._database.reading() as connection:
-            committed = {name: record for name, *record in connection.execute("SELECT * FROM columns")}
-        self._columns = {name: Column(folder / f"{name}.bin", *committed.get(name, ())) for name in COLUMNS}
-        self._arrays = {name: column.read() for name, column in self._columns.items()}
+        self._ledger = folder / "shelf.sqlite"
+        committed = self._committed()
+        try:
+            self._columns = {name: column.verified() for name, column in committed.items()}
+            self._arrays = {name: column.read() for name, column in self._columns.items()}
+            if len({len(self._arrays[name]) for name in ("pictures", "vectors", "lengths")}) > 1:
+                raise ValueError("its columns differ in length")
+        except (TypeError, ValueError) as error:
+            raise DamagedError(f"{self._ledger} is damaged ({error}). Delete its folder.") from error
+        if self._columns != committed:
+            self._note_times()
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -81,11 +88,26 @@ class Shelf:
             "sketches": np.stack([np.frombuffer(encoded.sketch, np.uint8) for encoded in pictures.values()]),
             "lengths": np.array([[len(part) for part in ragged[name]] for name in RAGGED], np.int32).T,
         }
+        database = Database(self._ledger, MIGRATIONS)
         columns = {name: column.appended(arrays[name]) for name, column in self._columns.items()}
-        with self._database.writing() as connection:
+        with database.writing() as connection:
             records = ((name, *astuple(column)[1:]) for name, column in columns.items())
             connection.executemany("REPLACE INTO columns VALUES (?, ?, ?, ?, ?, ?)", records)
         self._columns = columns
+
+    def _committed(self) -> dict[str, Column]:
+        records = {}
+        if self._ledger.exists():
+            with Database(self._ledger, MIGRATIONS).reading() as connection:
+                records = {name: record for name, *record in connection.execute("SELECT * FROM columns")}
+        return {name: Column(self.folder / f"{name}.bin", *records.get(name, ())) for name in COLUMNS}
+
+    def _note_times(self) -> None:
+        """So that a shelf that was copied is read through once, and not on every run."""
+        update = "UPDATE columns SET modified = ? WHERE name = ? AND size = ? AND checksum = ?"
+        rows = [(own.modified, name, own.size, own.checksum) for name, own in self._columns.items()]
+        with suppress(StoreError), Database(self._ledger, MIGRATIONS).writing() as connection:
+            connection.executemany(update, rows)
 
     @cached_property
     def _extents(self) -> dict[str, tuple[Ints, Ints]]:
@@ -100,7 +122,6 @@ class Shelf:
 def _png(labels: Ints | None) -> bytes:
     if labels is None:
         return b""
-    Image.fromarray(labels.astype(np.uint8 if labels.max() < 256 else np.uint16)).save(
-        png := io.BytesIO(), "PNG"
-    )
+    image = Image.fromarray(labels.astype(np.uint8 if labels.max() < 256 else np.uint16))
+    image.save(png := io.BytesIO(), "PNG")
     return png.getvalue()
