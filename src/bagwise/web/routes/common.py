@@ -6,11 +6,13 @@ from fastapi import Depends, Query, Request
 from pydantic import StringConstraints
 
 from bagwise.core.arrays import Floats
+from bagwise.regions.boxes import heat_boxes
 from bagwise.web.desk import Desk
 from bagwise.web.standing import Standing
 
 MAX_PAGE = 200
 MAX_TAGS_SHOWN = 100
+BOXES_SHOWN = 3
 
 Json = dict[str, Any]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
@@ -41,4 +43,6 @@ def tile(desk: Desk, standing: Standing, image: str) -> Json:
 
 
 def heat_map(heat: Floats) -> Json:
-    return {"heat": heat.astype(float).round(2).tolist()}
+    """It has boxes only if the word is probably there."""
+    boxes = heat_boxes(heat)[:BOXES_SHOWN] if heat.max() >= 0.5 else ()
+    return {"heat": heat.astype(float).round(2).tolist(), "boxes": boxes}

@@ -4,10 +4,12 @@ from fastapi import APIRouter
 
 from bagwise.core.findings import Example, Finding, Kind
 from bagwise.project.teach import word_heat
+from bagwise.web.desk import Desk
 from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, TheDesk, heat_map, tile
 
 router = APIRouter()
 
+EXAMPLES = 3
 COPIES_SHOWN = 5
 
 
@@ -24,7 +26,7 @@ def findings(
             "kind": finding.finding,
             "tag": desk.term(finding.tag) if finding.tag else None,
             "suggestion": desk.term(finding.suggestion) if finding.tag and finding.suggestion else None,
-            "twin": "" if finding.tag else finding.suggestion,
+            "twin": _twin(desk, finding) if finding.finding == "duplicate" else None,
             "probability": finding.probability,
             "flagged": finding.flagged,
             "reason": finding.reason,
@@ -48,11 +50,15 @@ def evidence(desk: TheDesk, kind: Kind, image: str, tag: str = "", twin: str = "
         ]
         return {"image": example.image, "reference": example.reference, "tags": terms}
 
+    lookalikes = explanation.lookalikes[:EXAMPLES]
+    carriers = sorted(explanation.carriers, key=lookalikes.__contains__)[:EXAMPLES]
+    # The heat map places a missing word better than the check does, but it knows nothing of a reference.
+    is_placed = kind != "missing" or worklist.findings.outcome.has_reference
     return {
-        "lookalikes": [shown(example) for example in explanation.lookalikes],
-        "carriers": [shown(example) for example in explanation.carriers],
+        "lookalikes": [shown(example) for example in lookalikes],
+        "carriers": [shown(example) for example in carriers],
         "copies": {"count": len(explanation.copies), "first": explanation.copies[:COPIES_SHOWN]},
-        "place": explanation.place,
+        "place": explanation.place if is_placed else None,
     }
 
 
@@ -61,3 +67,8 @@ def heat(desk: TheDesk, image: str, word: str) -> Json:
     """Where the image shows the word."""
     desk.need_index()
     return heat_map(word_heat(desk.workspace, word, image))
+
+
+def _twin(desk: Desk, finding: Finding) -> Json:
+    outcome, twin = desk.worklist.findings.outcome, finding.suggestion
+    return {"image": twin, "reference": outcome.has_reference and twin in outcome.basis.collection}

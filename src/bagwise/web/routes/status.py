@@ -37,7 +37,7 @@ def status(desk: TheDesk, rerank: bool = False) -> Json:
         "warnings": tagging.warnings if tagging else (),
         "summary": str(check.summary) if check else "",
         "advice": desk.project.checker.advice(check.findings) if check else "",
-        "tags": check.summary.tags if check else 0,
+        "hasTags": bool(tagging and tagging.tag_sets),
         "wording": asdict(CARGO if tagging and tagging.consignments else PLAIN),
         "formats": EXPORT_FORMATS,
     }

@@ -78,7 +78,7 @@ const poll = oneAtATime(async () => {
 
 function showStatus() {
   part("title").textContent = status.title;
-  part("summary").textContent = status.summary;
+  part("summary").textContent = status.summary && `Last check: ${status.summary}`;
   part("summary").title = `${status.summary}\n${status.source}`;
   const isBusy = status.activity || status.task;
   fill(part("activity"), isBusy && [`${status.task?.label ?? status.activity}…`, status.task && progress()]);

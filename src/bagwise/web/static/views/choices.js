@@ -3,8 +3,8 @@
 import { status } from "../api.js";
 import { quoted } from "../dom.js";
 
-/** Each choice has a key, a button's `label`, a `text` for what was done, and the `verdict` that is sent. */
-export function choicesFor({ kind, tag, suggestion }) {
+/** Each choice has a key, a button's `label`, a `text` for what was done, and the `verdict` that is sent. Yes and no come first. */
+export function choicesFor({ kind, tag, suggestion, twin }) {
   const word = tag && quoted(tag);
   const noun = status.wording.word === "code" ? "code" : "tag";
   const exclude = { key: "X", label: "Exclude the image", text: "Excluded", verdict: { exclude: true } };
@@ -30,6 +30,7 @@ export function choicesFor({ kind, tag, suggestion }) {
       return [
         yes(kind === "duplicate" ? "Yes, keep both" : "Yes, keep it", "Kept", { right: false }),
         { ...no("No, exclude it", "Excluded", { right: true, exclude: true }), key: "N X" },
+        ...(twin && !twin.reference ? [{ ...exclude, key: "R", label: "Exclude the one on the right", verdict: { exclude: true, image: twin.image } }] : []),
       ];
   }
 }

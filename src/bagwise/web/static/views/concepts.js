@@ -13,7 +13,7 @@ export const conceptFields = (example) => [
   example && h(".example-image", thumbnail(example, { alt: example })),
   h("label.field", "Name", wordField({ name: "name", required: true, pattern: ".*\\S.*", placeholder: "cow" })),
   status.readsWords && descriptionField(),
-  status.tags > 0 && h("label.check", h("input", { type: "checkbox", name: "from_tags", checked: true }), "Start from its tags, if it has any"),
+  status.hasTags && h("label.check", h("input", { type: "checkbox", name: "from_tags", checked: true }), "Start from its tags, if it has any"),
 ];
 
 /** Without a name, the person is asked for one. */
@@ -23,7 +23,7 @@ export async function startConcept({ name, example }) {
   if (values) await beginFromForm(values, example);
 }
 
-export const beginFromForm = (values, example) => begin({ ...values, example, from_tags: status.tags ? "from_tags" in values : null });
+export const beginFromForm = (values, example) => begin({ ...values, example, from_tags: status.hasTags ? "from_tags" in values : null });
 
 async function begin(body) {
   const { name } = await post("concept/start", body);

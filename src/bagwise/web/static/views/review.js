@@ -55,7 +55,7 @@ function show(root, values) {
 
   function decide(finding, { verdict, text }, copies) {
     const body = { kind: finding.kind, image: finding.image, tag: finding.tag?.word, with_copies: copies > 0, ...verdict };
-    const images = finding.image + (copies ? ` and ${number(copies)} more` : "");
+    const images = body.image + (copies ? ` and ${number(copies)} more` : "");
     save("verdict", body, { text: `${text} ${images}`, memo: { finding }, then: refresh });
   }
 
@@ -65,7 +65,7 @@ function show(root, values) {
     const chip = (name, label, count) =>
       h(`a.chip.${name ?? "any"}`, { href: address("review", { ...values, kind: name }), "data-name": label, "aria-current": name === kind }, label, " ", h("b", number(count)));
     fill(kinds, chip(undefined, "All", all),
-      Object.entries(queue.counts).map(([name, count]) => (count > 0 || name === kind) && chip(name, status.wording.kinds[name], count)));
+      Object.entries(queue.counts).map(([name, count]) => (count > 0 || [kind, "wrong", "missing"].includes(name)) && chip(name, status.wording.kinds[name], count)));
     const more = queue.items.length < queue.total && h("li", button("More", "", () => refresh({ pinned: true, more: 100 }), { class: "quiet" }));
     fill(list, queue.items.map((item, at) => entry(item, at === queue.at, () => moveTo(at))), more);
     list.hidden = !finding;
@@ -107,7 +107,7 @@ const entry = ({ kind, image, tag, probability }, isCurrent, onclick) =>
 
 function nothingLeft({ kind, word, all }) {
   const link = (text, ...place) => h("a.button", { href: address(...place) }, text);
-  if (!status.tags && !word) {
+  if (!status.hasTags && !word) {
     return empty("There are no tags to check", "Start `bagwise open` with --tags FILE, or teach a word of your own.", link("Teach a concept", "teach"));
   }
   return empty(all ? "No findings here" : "Nothing flagged is left",

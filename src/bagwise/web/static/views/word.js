@@ -9,6 +9,7 @@ import { address } from "../route.js";
 import { showImage } from "../viewer.js";
 import { review } from "./review.js";
 
+const WORTH_A_BADGE = 0.02;
 const SIDES = {
   wrong: { label: "Carry it", order: "The most doubtful come first.", yes: "keep", no: "remove", badge: "doubt" },
   missing: { label: "Seem to lack it", order: "The likeliest come first.", yes: "add", no: "leave out", badge: "likely" },
@@ -36,7 +37,10 @@ function show(root, values) {
       shown = { ...shown, meaning: reply.items[0]?.tag.meaning ?? shown.meaning };
       return reply;
     },
-    badge: ({ probability, flagged }) => h(flagged === "yes" ? "b" : "span", flagged === "unsure" ? "unsure" : `${percent(probability)} ${says.badge}`),
+    badge({ probability, flagged }) {
+      if (flagged === "unsure") return "unsure";
+      return probability >= WORTH_A_BADGE && h(flagged === "yes" ? "b" : "span", `${percent(probability)} ${says.badge}`);
+    },
     open: ({ image }) => showImage(image, { step: (by) => grid.move(by)?.image, heat: (image) => get("heat", { image, word: shown.word }) }),
     changed: draw,
   });

@@ -3,7 +3,7 @@
 import { save } from "../answers.js";
 import { get, oneAtATime } from "../api.js";
 import { askWord } from "../dialogs.js";
-import { clamp, counted, empty, fill, h, number, quoted, speak, term } from "../dom.js";
+import { clamp, counted, empty, fill, h, number, percent, quoted, speak, term } from "../dom.js";
 import { button, shortcut } from "../keys.js";
 import { address, go, note } from "../route.js";
 import { startConcept } from "./concepts.js";
@@ -108,13 +108,13 @@ function wordCells(item) {
   const { word, count, flagged, separation, judged, variant } = item;
   const link = (place, ...text) => h("a", { href: place, tabindex: -1 }, text);
   const grade = !judged ? "cannot be judged" : separation >= 0.9 ? "well" : "fairly";
-  const meter = h("span.meter", { title: `A true tag outscores a false one ${Math.round(100 * separation)}% of the time` },
+  const meter = h("span.meter", { title: `A true tag outscores a false one ${percent(separation)} of the time` },
     h("span", { style: { width: `${clamp(200 * separation - 100, 3, 100)}%` } }));
   return [
     h("th", { scope: "row" }, link(address("word", { word }), term(item)), variant && h("span.faint", " like ", h("bdi", variant))),
     h("td.count", link(address("browse", { by: "tag", query: word }), number(count))),
     h("td.flagged", flagged ? link(address("review", { word, kind: "wrong" }), number(flagged)) : h("span.faint", "0")),
-    h(judged ? "td.judged" : "td", meter, grade),
+    h(judged ? "td.judged" : "td", meter, grade, judged && h("span.faint", ` ${percent(separation)}`)),
   ];
 }
 
