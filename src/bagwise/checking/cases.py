@@ -9,13 +9,19 @@ from bagwise.checking.decoys import decoy_sets, decoy_words
 from bagwise.checking.evidence import Figures, Pairs, View, from_other_images, from_regions, from_text
 from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.neighbours import membership
-from bagwise.core.arrays import Floats, Ints, highest
+from bagwise.core.arrays import Bools, Floats, Ints, highest
 
 CANDIDATES = 14
 LOOKALIKES = 10
 BY_EXAMPLES = ("support ratio", "support surprise", "similar words", "text", "text against words", "region")
 """Evidence whose worth depends on how many other images carry the word."""
 BY_EXAMPLES_IN_COMPANY = ("company mean", "likeness most", "peer vote ratio")
+FOR_UNSEEN_WORDS = (
+    *("text", "text cosine", "text against words", "text against tags", "text readable"),
+    *("region", "region cosine", "similar words", "likeness most", "likeness mean"),
+)
+"""The evidence that needs no other image to carry the word."""
+EXTREME = ("support", "support ratio", "text", "detector")
 POOLED = (
     *("support", "support ratio", "support surprise", "vote ratio", "similar words", "count"),
     *(
@@ -45,6 +51,16 @@ class WordCases:
     @property
     def figures(self) -> Figures:
         return self.alone | self.in_company
+
+    @property
+    def seen(self) -> Bools:
+        """Whether any other witness carries the word."""
+        return self.alone["examples"] > 0
+
+    @property
+    def as_if_unseen(self) -> Figures:
+        figures = self.figures
+        return {name: figures[name] for name in FOR_UNSEEN_WORDS}
 
     @property
     def lookalikes(self) -> Ints:
@@ -112,6 +128,10 @@ def _set_figures(view: View, tags: TagMatrix, cases: WordCases) -> Figures:
     return {
         **{f"mean {name}": total / sizes for name, total in sums.items()},
         **{f"sum {name}": total / np.sqrt(sizes) for name, total in sums.items()},
+        **{f"least {name}": _least(cases.alone[name], cases.image, len(sizes)) for name in EXTREME},
+        **{f"most {name}": -_least(-cases.alone[name], cases.image, len(sizes)) for name in EXTREME},
+        "rival ratio": np.log((sums["support"] / sizes + 0.03) / (unclaimed.max(axis=1) + 0.03)),
+        "rival text": np.where(tags.toarray() > 0, -3, view.promise).max(axis=1),
         "size": np.log(sizes),
         "rival": unclaimed.max(axis=1),
         "support covered": sums["support"]
@@ -119,3 +139,9 @@ def _set_figures(view: View, tags: TagMatrix, cases: WordCases) -> Figures:
         "nearest with the set": (view.near.similarities.clip(0) * shared).max(axis=1),
         "nearest image": view.near.similarities[:, 0].clip(0),
     }
+
+
+def _least(values: Floats, image: Ints, images: int) -> Floats:
+    least = np.full(images, np.inf, np.float32)
+    np.minimum.at(least, image, values.astype(np.float32))
+    return np.where(np.isfinite(least), least, 0)

@@ -41,7 +41,7 @@ class Company:
 
     def _rivalry(self, pairs: Pairs, replaced: Ints) -> Figures:
         """A well-supported word that the company lacks suggests that this one took its place."""
-        image, word, _ = pairs
+        image, word = pairs
         support = self.view.support[image, word].clip(0, 1) * (self.view.count(pairs) > 0)
         rival = np.where(self.rivals[image, 0] == word, self.rivals[image, -1], self.rivals[image, 0])
         freed = self._of(self.support.clip(0, 1), replaced)
@@ -56,7 +56,7 @@ class Company:
 
     def _words(self, pairs: Pairs, replaced: Ints) -> Figures:
         """How often the word goes with each of its company elsewhere, and how alike they are in meaning."""
-        view, (image, word, _) = self.view, pairs
+        view, (image, word) = self.view, pairs
         claim = runs(self.tags.indptr[image], self.sizes[image])
         pair = np.arange(len(image)).repeat(self.sizes[image])
         pair, claim = pair[claim != replaced[pair]], claim[claim != replaced[pair]]
@@ -75,6 +75,7 @@ class Company:
         given_company = reduced(np.add, both / (other_count + 2))
         return {
             "company size": np.log1p(sizes),
+            "room": _room(view.known.witnesses.tags, sizes),
             "company fit": reduced(np.add, self.support[claim].clip(0, 1)),
             "company mean": reduced(np.add, information),
             "company sum": reduced(np.add, information) * np.sqrt(sizes),
@@ -89,7 +90,7 @@ class Company:
 
     def _votes(self, pairs: Pairs, replaced: Ints, carried: Floats) -> Figures:
         """The votes of the neighbours, weighed also by how far their other tags are this company."""
-        view, (image, word, _) = self.view, pairs
+        view, (image, word) = self.view, pairs
         count = view.count(pairs)
         rate = (count + 1) / (view.others[image] + 2)
         shared = self.all_shared[image] - self._of(self.shared, replaced)
@@ -106,3 +107,12 @@ class Company:
             "exact peer vote ratio": log_ratio(matching, rate) * (count > 0),
             "peer nearest": (similarities.clip(0) * carried * overlap).max(axis=1),
         }
+
+
+def _room(everyone: TagMatrix, sizes: Ints) -> Floats:
+    """The log odds, in this collection, of a tag set one word larger than each of `sizes`."""
+    how_many = np.bincount(np.diff(everyone.indptr), minlength=sizes.max(initial=0) + 2)
+    how_many = (
+        how_many + 1 + everyone.shape[0] / 50
+    )  # The image itself is counted, which rare sizes would show.
+    return np.log(how_many[sizes + 1] / how_many[sizes]).clip(-5, 2) * (sizes > 0)

@@ -36,9 +36,7 @@ def decoy_words(
             ]
         taken = taken[look_up(tags, image[taken], word[taken]) > 0]
     kept = np.setdiff1d(np.arange(len(replaced)), taken, assume_unique=True)
-    # A real tag may be the only one of its word, and a decoy never is, unless some are made to seem so.
-    unseen = (witnesses.counts[word[kept]] <= 1) & (rng.random(len(kept)) < 0.5)
-    return Pairs(image[kept], word[kept], unseen.astype(np.float32)), replaced[kept]
+    return Pairs(image[kept], word[kept]), replaced[kept]
 
 
 def decoy_sets(tags: TagMatrix, everyone: TagMatrix, *, rng: np.random.Generator) -> TagMatrix:

@@ -43,8 +43,6 @@ class Pairs(NamedTuple):
     image: Ints
     """Counted from the start of the block."""
     word: Ints
-    unseen: Floats | float = 0.0
-    """One where the word is to be treated as if no other image carried it."""
 
 
 class View:
@@ -80,12 +78,12 @@ class View:
     def count(self, pairs: Pairs) -> Floats:
         """How many other witnesses carry the word."""
         count = self.known.witnesses.counts[pairs.word] - self.own[pairs.image, pairs.word]
-        return np.where(count > 1e-3, count * (1 - pairs.unseen), 0)
+        return np.where(count > 1e-3, count, 0)
 
     def carried(self, pairs: Pairs) -> Floats:
         """Whether each of the image's nearest witnesses carries the word. Shape (pairs, neighbours)."""
         tags = look_up(self.known.witnesses.tags, self.near.positions[pairs.image], pairs.word[:, None])
-        return tags * (self.near.similarities[pairs.image] > -1) * np.reshape(1 - pairs.unseen, (-1, 1))
+        return tags * (self.near.similarities[pairs.image] > -1)
 
     def best_regions(self, pairs: Pairs) -> Floats:
         """Shape (2, pairs): the score of the image's best region for the word's text, and for its detector."""
@@ -100,7 +98,7 @@ class View:
 
 
 def from_other_images(view: View, pairs: Pairs, carried: Floats) -> Figures:
-    image, word, _ = pairs
+    image, word = pairs
     count, others = view.count(pairs), view.others[image]
     seen, rate = count > 0, (count + 1) / (others + 2)
     support = view.support[image, word] * seen
@@ -123,14 +121,14 @@ def from_other_images(view: View, pairs: Pairs, carried: Floats) -> Figures:
 
 
 def from_text(view: View, pairs: Pairs, best: Floats) -> Figures:
-    image, word, unseen = pairs
+    image, word = pairs
     known, lexicon = view.known, view.known.lexicon
     fit, standard = view.fit[image, word], view.standard_fit[image, word]
     standard_best = (best - lexicon.scales[2, word]) / lexicon.scales[3, word] - view.usual_fit[image]
     # A word's text is trusted as far as it fits the other images that carry it.
     counts = known.witnesses.counts @ lexicon.readable
     usual = (known.agreement @ lexicon.readable + 10 * USUAL_AGREEMENT) / (counts + 10)
-    elsewhere = (known.agreement[word] - view.own[image, word] * standard) * (1 - unseen)
+    elsewhere = known.agreement[word] - view.own[image, word] * standard
     trust = (elsewhere + 2 * usual) / (view.count(pairs) + 2)
     figures = {
         "text": standard - view.usual_fit[image],

@@ -65,7 +65,11 @@ class Judge:
         rival = best_per_image(candidates.image, applies[:-1], len(tagged), 1)[claims.image, 0]
         to_beat = np.maximum(scales.applies.probability(table(claims.alone, "applies")), WORTH_SUGGESTING)
         return Scores(
-            wrong=scales.wrong.probability(table(claims.figures, "wrong")),
+            wrong=np.where(
+                claims.seen,
+                scales.wrong.probability(table(claims.figures, "wrong")),
+                scales.unseen.probability(table(claims.as_if_unseen, "unseen")),
+            ),
             lookalikes=claims.lookalikes,
             better=np.where(applies[rival] > to_beat, words[rival], -1),
             missing_words=words[listed],

@@ -32,18 +32,22 @@ class Lesson:
         # loses its only tag is untagged, except in a collection whose images can claim nothing.
         dropped = cases.would_be_candidate & (sizes[claims.image] > np.diff(everyone.indptr).min().clip(0, 1))
         observed = {
-            "wrong": claims.figures,
+            "wrong": _where(claims.figures, claims.seen),
+            "unseen": claims.as_if_unseen,
             "missing": _where(candidates.figures, tagged[candidates.image]),
             "applies": _where(candidates.alone, tagged[candidates.image]),
             "mismatch": _where(cases.sets, sizes > 0),
         }
         decoys = {
             "wrong": wrong.figures,
+            "unseen": wrong.as_if_unseen,
             "missing": _where(claims.figures, dropped),
             "applies": _where(claims.alone, cases.would_be_candidate),
             "mismatch": cases.decoy_sets(everyone, rng=rng),
         }
-        return cls(observed=observed, decoys=decoys, claim_words=claims.word, decoy_words=wrong.word)
+        return cls(
+            observed=observed, decoys=decoys, claim_words=claims.word[claims.seen], decoy_words=wrong.word
+        )
 
     @classmethod
     def joined(cls, lessons: Sequence[Self]) -> Self:

@@ -1,4 +1,4 @@
-"""The four weighings that turn evidence into probabilities, and how a collection teaches them."""
+"""The weighings that turn evidence into probabilities, and how a collection teaches them."""
 
 import json
 from dataclasses import dataclass, replace
@@ -19,6 +19,8 @@ from bagwise.core.arrays import Floats
 @dataclass(frozen=True, kw_only=True)
 class Scales:
     wrong: Weighing
+    unseen: Weighing
+    """In place of `wrong`, for a word that no other image carries."""
     missing: Weighing
     applies: Weighing
     """Whether a word applies to an image, with no regard to its tags."""
@@ -33,6 +35,8 @@ class Scales:
             weighing = prior.refitted(observed, decoys)
             if kind == "applies":  # Here the decoys are real tags, in their true proportion.
                 weighing = replace(weighing, share=(len(decoys) + 1) / (len(decoys) + len(observed) + 2))
+            elif kind == "unseen":  # Its evidence is too weak to count the faults by.
+                weighing = replace(weighing, share=trials["wrong"].weighing.share)
             else:
                 weighing = weighing.calibrated(observed, decoys)
             trials[kind] = Trial(weighing.score(observed), weighing.score(decoys), weighing)
@@ -47,9 +51,12 @@ class Scales:
 
     def at_least(self, share: float) -> Self:
         """For new images, which may hold more faults than a trusted reference does."""
-        wrong, mismatch = self.wrong.at_least(share), self.mismatch.at_least(share)
         return replace(
-            self, wrong=wrong, missing=self.missing.at_least(share / CANDIDATES), mismatch=mismatch
+            self,
+            wrong=self.wrong.at_least(share),
+            unseen=self.unseen.at_least(share),
+            missing=self.missing.at_least(share / CANDIDATES),
+            mismatch=self.mismatch.at_least(share),
         )
 
 

@@ -33,7 +33,7 @@ def findings_text(findings: Findings, *, top: int) -> str:
 
     rows = [
         (
-            f"{row.probability:.2f}",
+            f"{min(row.probability, 0.99):.2f}",
             row.finding,
             row.image,
             shown(row.tag) if row.tag else row.suggestion,

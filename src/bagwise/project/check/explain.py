@@ -70,7 +70,7 @@ def _place(outcome: Outcome, finding: Finding, position: int, carriers: Ints) ->
     everything = np.concatenate([theirs, usual])
     everything -= (centre := everything.mean(axis=0))
     # A ridge discriminant between the two sets of regions, which discounts what all regions share.
-    gram = everything.T @ everything + len(everything) / 200 * np.eye(len(centre), dtype=np.float32)
+    gram = everything.T @ everything + len(everything) / 20 * np.eye(len(centre), dtype=np.float32)
     direction = np.linalg.solve(gram, theirs.mean(axis=0) - usual.mean(axis=0))
     scores = (checked.collection.bags(np.array([position])).vectors - centre) @ direction
     return bounding_box(labels == scores.argmax())

@@ -18,7 +18,14 @@ from bagwise.project.check.outcome import Outcome
 from bagwise.project.check.reasons import image_reason, tag_reason
 from bagwise.project.check.rows import FLAGS, KINDS, YES, Ground, Rows, ranked
 from bagwise.project.check.summary import Summary, summarise, word_summaries
-from bagwise.project.check.tag_rows import Taught, judged_words, mismatch_rows, missing_rows, wrong_rows
+from bagwise.project.check.tag_rows import (
+    Taught,
+    judged_words,
+    mismatch_rows,
+    missing_rows,
+    repeats,
+    wrong_rows,
+)
 
 
 class Findings:
@@ -45,15 +52,15 @@ class Findings:
         return list(self._records(self.rows[skip : skip + count]))
 
     def highlights(self, count: int) -> list[Finding]:
-        """The worst flagged findings, with copies and odd images kept from crowding out those about tags."""
+        """The worst flagged findings, for a person to read.
+
+        A fault is told once, and copies and odd images do not crowd out the findings about tags.
+        """
         rows = self.rows[self.rows["flag"] == YES]
+        rows = rows[~repeats(self.outcome, rows)]
         minor = (rows["kind"] >= KINDS.index("unusual")) & (rows["ground"] != Ground.LEAK)
-        room = max(count // 5, count - np.count_nonzero(~minor))
-        return list(
-            self._records(
-                np.concatenate([rows[~minor][: count - min(room, minor.sum())], rows[minor][:room]])
-            )
-        )
+        minors = rows[minor][: max(count // 5, count - np.count_nonzero(~minor))]
+        return list(self._records(np.concatenate([rows[~minor][: count - len(minors)], minors])))
 
     def where(
         self,
@@ -104,12 +111,12 @@ class Findings:
         refuse_overwrite([path], self.outcome.checked.tagging, self.outcome.basis.tagging)
         write_findings(path, self, splits=self.outcome.checked.tagging.splits)
 
-    def to_html(self, path: PathLike[str] | str, *, top: int = 100) -> None:
+    def to_html(self, path: PathLike[str] | str, *, top: int = 100, title: str = "") -> None:
         """Write the report: one self-contained file, with the evidence for the worst findings."""
         from bagwise.project.check.report import report
 
         refuse_overwrite([path], self.outcome.checked.tagging, self.outcome.basis.tagging)
-        report(self, path, top=top)
+        report(self, path, top=top, title=title)
 
     def __repr__(self) -> str:
         return f"<Findings: {self.summary}>"
@@ -147,5 +154,7 @@ class Findings:
             else:
                 twins = outcome.basis.collection.names if ground == Ground.IN_REFERENCE else names
                 tag, suggestion = "", twins[other] if other >= 0 else ""
-                why = image_reason(kind, flag, ground, reference=outcome.has_reference)
+                why = image_reason(
+                    kind, flag, ground, reference=outcome.has_reference, cargo=outcome.is_cargo
+                )
             yield Finding(kind, names[image], tag, probability, flag, suggestion, why)

@@ -1,21 +1,26 @@
 """Gathering what the HTML report shows."""
 
+import io
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bagwise.core.errors import InputError
 from bagwise.core.findings import Example
 from bagwise.core.parallel import map_on_threads
 from bagwise.formats.report import write_report
+from bagwise.images.decode import as_seen, open_image
 
 if TYPE_CHECKING:
     from bagwise.project.check.findings import Findings
 
+DOUBTED_SIDE = 640
 AT_LEAST = 30
 """Where fewer are flagged, the most doubtful of the other tags fill up."""
 
 
-def report(findings: "Findings", path: PathLike[str] | str, *, top: int) -> None:
+def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
     outcome, flagged = findings.outcome, findings.where(flagged="yes")
     shown = findings.highlights(top)
     notes = [f"It shows the worst {len(shown):,} of {len(flagged):,} flagged findings."] * (
@@ -25,13 +30,18 @@ def report(findings: "Findings", path: PathLike[str] | str, *, top: int) -> None
         shown += findings.where(kind="wrong", flagged="no", answered=False).worst(room)
         notes.append("Few findings are flagged, so the most doubtful of the other tags follow them.")
 
+    doubted = {finding.image for finding in shown}
+
     def thumbnail(example: Example) -> bytes:
         collection = (outcome.basis if example.reference else outcome.checked).collection
+        if example.image in doubted and not example.reference:
+            with suppress(InputError):  # The file may have gone, or never have been there.
+                return _enlarged(collection.folder / example.image)
         return collection.thumbnail(collection.position(example.image))
 
     write_report(
         Path(path),
-        title=outcome.checked.collection.folder.name,
+        title=title or outcome.checked.collection.folder.name,
         summary=str(findings.summary),
         explanations=list(map_on_threads(findings.explain, shown)),
         words=findings.words,
@@ -41,3 +51,12 @@ def report(findings: "Findings", path: PathLike[str] | str, *, top: int) -> None
         cargo=outcome.is_cargo,
         notes=[*notes, *outcome.checked.tagging.warnings],
     )
+
+
+def _enlarged(path: Path) -> bytes:
+    with open_image(path) as image:
+        seen = as_seen(image, at_least=DOUBTED_SIDE)
+    seen.thumbnail((DOUBTED_SIDE, DOUBTED_SIDE))
+    seen.info.clear()  # The report is mailed, so it must not carry the file's comments.
+    seen.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return jpeg.getvalue()

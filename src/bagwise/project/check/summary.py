@@ -34,16 +34,16 @@ class Summary:
     cargo: bool
 
     def __str__(self) -> str:
-        nouns = CARGO_NOUNS if self.cargo else NOUNS
+        nouns, tag = (CARGO_NOUNS, "declared item") if self.cargo else (NOUNS, "tag")
         first = f"{counted(self.images, 'image')}, and no tags to check"
         if self.judged_tags:
             estimate = round(float(f"{self.expected_wrong:.2g}"))
             looks = "looks" if estimate <= 1 else "look"
-            first = f"{f'About {estimate:,}' if estimate else 'None'} of {counted(self.judged_tags, 'tag')} {looks} wrong"
+            first = f"{f'About {estimate:,}' if estimate else 'None'} of {counted(self.judged_tags, tag)} {looks} wrong"
         elif self.tags:
-            first = f"None of the {counted(self.tags, 'tag')} can be judged"
+            first = f"None of the {counted(self.tags, tag)} can be judged"
         if self.unjudged_words and self.judged_tags:
-            unjudged = counted(self.tags - self.judged_tags, "more tag")
+            unjudged = counted(self.tags - self.judged_tags, f"more {tag}")
             first += f"; {counted(self.unjudged_words, 'word')} ({unjudged}) cannot be judged"
         flagged = ", ".join(counted(count, nouns[kind]) for kind, count in self.flagged.items() if count)
         sentences = [first, f"Flagged: {flagged}" if flagged else "Nothing is flagged"]

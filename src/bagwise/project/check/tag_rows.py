@@ -9,7 +9,9 @@ from bagwise.checking.reliability import JUDGEABLE
 from bagwise.checking.scores import MISSING_PER_IMAGE, best_per_image
 from bagwise.core.arrays import Bools, Floats, Ints
 from bagwise.project.check.outcome import Outcome
-from bagwise.project.check.rows import FLAG_FROM, NO, YES, Ground, Rows, flags, rows_of
+from bagwise.project.check.rows import FLAG_FROM, KINDS, NO, YES, Ground, Rows, flags, rows_of
+
+FEW_TAGS = 3
 
 Taught = Mapping[int, Floats]
 """By word: a taught concept's probability for each image."""
@@ -81,6 +83,23 @@ def mismatch_rows(outcome: Outcome) -> Rows:
     grounded = outcome.checked.claims.matrix[image] @ outcome.grounded > 0
     rows["flag"] = flags(rows["probability"], grounded & (outcome.reliability.of_sets >= JUDGEABLE))
     return rows
+
+
+def repeats(outcome: Outcome, flagged: Rows) -> Bools:
+    """Which rows tell again what a flagged `wrong` row tells, or what another view of the consignment does."""
+    claims, kind = outcome.checked.claims, flagged["kind"]
+    wrong = flagged[kind == KINDS.index("wrong")]
+    suggested = np.isin(
+        _keys(outcome, flagged["image"], flagged["word"]), _keys(outcome, wrong["image"], wrong["other"])
+    )
+    few_tags = np.diff(claims.matrix.indptr)[flagged["image"]] <= FEW_TAGS
+    told = np.isin(flagged["image"], wrong["image"]) & few_tags
+    other_view = claims.views[flagged["image"]] != flagged["image"]
+    return (
+        (suggested & (kind == KINDS.index("missing")))
+        | (told & (kind == KINDS.index("mismatch")))
+        | (other_view & np.isin(kind, [KINDS.index("wrong"), KINDS.index("mismatch")]))
+    )
 
 
 def _hear_concepts(outcome: Outcome, rows: Rows, doubts: Taught) -> None:
