@@ -48,7 +48,7 @@ def run_demo(folder: Path, *, scans: int) -> Demo:
             reference=port.archive,
             reference_tags=port.archive / MANIFEST,
         )
-        findings.to_html(report)
+        findings.to_html(report, title="Synthetic cargo scans")
         answered = bool(project.workspace.records.answers())
     return Demo(
         port=port, findings=findings, report=report, score=score(findings, port.faults), answered=answered
