@@ -43,7 +43,8 @@ class Desk:
         self._ledger: Ledger | None = None
         self._concepts: dict[str, Concept] = {}
         self._working = threading.Lock()
-        self._checked_revision, self._rested_at, self._closed = -1, 0.0, False
+        self._checked: tuple[int, int] | None = None
+        self._rested_at, self._closed = 0.0, False
 
     def load(self) -> None:
         """Start to read the folder and the tags afresh, to index what is new, and to check."""
@@ -51,7 +52,7 @@ class Desk:
             raise NotReadyError("bagwise is still at work on the folder. Try again when that has ended.")
 
     def keep_up(self) -> None:
-        """Start a check if there are answers that the last one did not know."""
+        """Start a check if there are answers or tags that the last one did not know."""
         if self.is_behind and time.monotonic() > self._rested_at:
             self._start("Re-ranking", self._check)
 
@@ -64,7 +65,7 @@ class Desk:
 
     @property
     def is_behind(self) -> bool:
-        return self.is_indexed and self._checked_revision != self.workspace.records.revision()
+        return self.is_indexed and self._checked != self._inputs()
 
     @property
     def collection(self) -> Collection:
@@ -95,13 +96,16 @@ class Desk:
     def term(self, word: str) -> dict[str, str]:
         """A word with what it means, if it is a code."""
         check = self.last_check
-        describe = check.findings.describe if check else self.standing.tagging.vocabulary.meaning
+        describe = check.findings.describe if check else self.workspace.tagging.vocabulary.meaning
         return {"word": word, "meaning": describe(word)}
 
     def need_index(self) -> Ledger:
         if self._ledger is None:
             raise NotReadyError(self.error or "The images are still being indexed.")
         return self._ledger
+
+    def _inputs(self) -> tuple[int, int]:
+        return self.workspace.records.revision(), id(self.workspace.tagging)
 
     def _load(self) -> None:
         self._ledger = self.last_check = None
@@ -113,7 +117,7 @@ class Desk:
         self._check()
 
     def _check(self) -> None:
-        started, self._checked_revision = time.monotonic(), self.workspace.records.revision()
+        started, self._checked = time.monotonic(), self._inputs()
         self.last_check = Worklist(self.project.checker.run())
         self.checks += 1
         self._rested_at = time.monotonic() + REST * (time.monotonic() - started)

@@ -8,6 +8,7 @@ from bagwise.core.arrays import Bools, Ints
 from bagwise.core.findings import Finding, Kind
 from bagwise.project.check.findings import Findings
 from bagwise.project.check.rows import KINDS, YES, Ground, Rows
+from bagwise.project.check.tag_rows import repeats
 from bagwise.project.corrections import Corrections
 
 
@@ -15,6 +16,7 @@ class Worklist:
     def __init__(self, findings: Findings) -> None:
         self.findings, self.summary, self.words = findings, findings.summary, findings.words
         self.checked = findings.outcome.checked
+        self.draws_heat = self.checked.collection.labels(0) is not None and not findings.outcome.has_reference
         self._selections: dict[tuple[str | None, bool], Rows] = {}
 
     def page(
@@ -30,11 +32,13 @@ class Worklist:
         return list(shown), dict(zip(KINDS, counts, strict=True))
 
     def _selection(self, word: str | None, flagged: bool) -> Rows:
-        """Copies and odd images come after the findings about tags, which they would crowd out."""
+        """Rows that repeat a fault, copies and odd images come last, lest they crowd out the rest."""
         if (rows := self._selections.get((word, flagged))) is None:
             rows = self.findings.where(word=word, flagged="yes" if flagged else None, answered=False).rows
             minor = (rows["kind"] >= KINDS.index("unusual")) & (rows["ground"] != Ground.LEAK)
-            rows = self._selections[word, flagged] = rows[np.lexsort((minor, rows["flag"] != YES))]
+            again, is_flagged = np.zeros(len(rows), bool), rows["flag"] == YES
+            again[is_flagged] = repeats(self.findings.outcome, rows[is_flagged])
+            rows = self._selections[word, flagged] = rows[np.lexsort((again, minor, ~is_flagged))]
         return rows
 
     def _answered_since(self, rows: Rows, now: Corrections) -> Bools:

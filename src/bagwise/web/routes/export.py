@@ -32,6 +32,11 @@ def write(
     """The tag file is read afresh, so that an export never undoes an edit of it."""
     if format not in EXPORT_FORMATS:
         raise InputError(f"There is no export format {format!r}. Choose from: {', '.join(EXPORT_FORMATS)}.")
+    if format == "yolo" and _folder(desk).resolve().is_relative_to(desk.workspace.folder.resolve()):
+        raise InputError(
+            "A YOLO export holds copies of the images, so it cannot lie among them. "
+            "Run: bagwise export FOLDER --format yolo --out DIR"
+        )
     out = _folder(desk) / (NAMES.get(format, format) if format == "answers" else _name(desk, format))
     written = export(desk.workspace, out, format=format, predictions=predictions, options=ReadOptions())
     files = [path.name for path in (written.path, written.to_annotate) if path and path.is_file()]

@@ -52,8 +52,7 @@ def evidence(desk: TheDesk, kind: Kind, image: str, tag: str = "", twin: str = "
 
     lookalikes = explanation.lookalikes[:EXAMPLES]
     carriers = sorted(explanation.carriers, key=lookalikes.__contains__)[:EXAMPLES]
-    # The heat map places a missing word better than the check does, but it knows nothing of a reference.
-    is_placed = kind != "missing" or worklist.findings.outcome.has_reference
+    is_placed = kind != "missing" or not worklist.draws_heat  # A heat map places a missing word better.
     return {
         "lookalikes": [shown(example) for example in lookalikes],
         "carriers": [shown(example) for example in carriers],

@@ -33,6 +33,7 @@ def status(desk: TheDesk, rerank: bool = False) -> Json:
         "revision": desk.workspace.records.revision(),
         "images": len(desk.collection) if indexed else 0,
         "readsWords": indexed and bool(desk.collection.text_width),
+        "drawsHeat": check is not None and check.draws_heat,
         "source": tagging.summary if tagging else "",
         "warnings": tagging.warnings if tagging else (),
         "summary": str(check.summary) if check else "",

@@ -35,7 +35,10 @@ def start(
     if example is not None:
         collection.position(example)  # Python takes any file as an example; the page only the project's.
     desk.put_away(name)
-    return {"name": desk.project.concept(name, description, example=example, from_tags=from_tags).name}
+    desk.project.concept(name, description, example=example, from_tags=from_tags)
+    return {
+        "name": next(known for known in concept_names(desk.workspace) if word_key(known) == word_key(name))
+    }
 
 
 @router.post("/concept/forget")

@@ -6,13 +6,21 @@ import { button } from "./keys.js";
 import { trouble } from "./notices.js";
 
 const MOST_UNDONE = 500;
+const SLOW = 400; // Milliseconds.
 const taken = document.getElementById("taken");
 let busy = false;
 
 /** This tab's answers, which outlast a reload. Another tab's are not this one's to undo. */
 const given = {
-  read: () => JSON.parse(sessionStorage.getItem(status.project) ?? "[]"),
-  write: (entries) => sessionStorage.setItem(status.project, JSON.stringify(entries.slice(-MOST_UNDONE))),
+  read: () => (given.entries ??= JSON.parse(sessionStorage.getItem(status.project) ?? "[]")),
+  write(entries) {
+    given.entries = entries.slice(-MOST_UNDONE);
+    try {
+      sessionStorage.setItem(status.project, JSON.stringify(given.entries));
+    } catch {
+      sessionStorage.removeItem(status.project); // It is full. The answer is saved all the same.
+    }
+  },
 };
 
 /**
@@ -58,9 +66,10 @@ async function change(failure, write, then) {
   if (busy) return false;
   busy = true;
   document.body.setAttribute("aria-busy", true);
+  const slow = setTimeout(() => fill(taken, "Saving…"), SLOW);
   try {
     try {
-      await write();
+      await write().finally(() => clearTimeout(slow));
     } catch (error) {
       fill(taken);
       trouble("save", `${failure}. ${error.unreachable ? "Give it again when bagwise is back." : error.message}`);

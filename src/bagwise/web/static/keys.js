@@ -31,6 +31,9 @@ function keyOf(event) {
   return event.key.length === 1 ? event.key.toUpperCase() : event.key;
 }
 
+// The second click of a double click must not answer what nobody has seen.
+document.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".verdict, .question") && event.stopPropagation(), true);
+
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || !event.key) return;
   if (event.target.matches("input:not([type=checkbox], [type=range], [type=radio]), select")) {
@@ -43,7 +46,7 @@ document.addEventListener("keydown", (event) => {
   const { control } = shortcuts().find(({ keys }) => keys.includes(key)) ?? {};
   if (!control) return;
   event.preventDefault();
-  if (event.repeat && !control.hidden) return; // A key that is held must not answer what nobody has seen.
+  if (event.repeat && !control.hidden) return; // Nor must a key that is held.
   if (control.matches("input[type=search]")) {
     control.focus();
     control.select();

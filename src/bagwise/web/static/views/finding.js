@@ -2,7 +2,7 @@
 
 import { get, oneAtATime, status } from "../api.js";
 import { askWord } from "../dialogs.js";
-import { capital, counted, fill, h, percent, quoted, tagList } from "../dom.js";
+import { capital, fill, h, number, percent, quoted, tagList } from "../dom.js";
 import { saveTag } from "../edits.js";
 import { button, keyCap } from "../keys.js";
 import { boxOverlay, heatOverlay, picture, thumbnail } from "../picture.js";
@@ -25,11 +25,12 @@ const drawHeat = oneAtATime(async ({ image, tag }, card, draw) => {
 export function findingCard(finding, evidence, { decide, skip, edited }) {
   const { kind, image, tag, twin } = finding;
   const subject = picture(image);
+  const hasHeat = tag && status.drawsHeat;
   const [figures, tags, copies, strip] = [h(".figures"), h("dd"), h(".copies"), h(".evidence")];
   const cover = h("input", { type: "checkbox", "aria-keyshortcuts": "C", "aria-label": "Answer for the near-copies too" });
   let copyCount = 0;
   const choose = (choice) => decide(choice, cover.checked ? copyCount : 0);
-  const zoom = () => showImage(image, { heat: tag && (() => fetchHeat(image, tag.word)) });
+  const zoom = () => showImage(image, { heat: hasHeat && (() => fetchHeat(image, tag.word)) });
   const twinTags = [h("div"), h("div")];
   fill(figures, figure(subject, image, zoom, twin && twinTags[0]), twin && twinFigure(twin, twinTags[1]));
 
@@ -72,11 +73,11 @@ export function findingCard(finding, evidence, { decide, skip, edited }) {
     if (twin) return;
     if ((copyCount = group.count)) {
       fill(copies,
-        h("label.check", cover, `Answer for its ${counted(copyCount, "near-copy").replace("copys", "copies")} too`, keyCap("C")),
+        h("label.check", cover, `Answer for its ${copyCount === 1 ? "near-copy" : `${number(copyCount)} near-copies`} too`, keyCap("C")),
         h(".row", group.first.map((copy) => example({ image: copy }))));
     }
     const { images, word } = status.wording;
-    fill(strip, tag && heatPanel(finding, card, subject), examples(`The most similar ${images}`, lookalikes), examples(`${capital(images)} that do carry this ${word}`, carriers));
+    fill(strip, hasHeat && heatPanel(finding, card, subject), examples(`The most similar ${images}`, lookalikes), examples(`${capital(images)} that do carry this ${word}`, carriers));
   }, (error) => fill(strip, h("p.faint", `No evidence to show yet. ${error.message}`)));
   return card;
 }
@@ -106,7 +107,7 @@ function heatPanel(finding, card, subject) {
   const toggle = (on) => subject.classList.toggle("cool", !(kept.heatOnPicture = on));
   toggle(kept.heatOnPicture);
   setTimeout(() => drawHeat(finding, card, ({ heat, boxes }) => {
-    if (!heat || heat.flat().length === 1) return fill(caption, "No heat map for this image.");
+    if (!heat) return fill(caption, "No heat map for this image.");
     for (const frame of [small, subject]) frame.firstChild.after(heatOverlay(heat));
     if (finding.kind === "missing" && !subject.querySelector(".box")) subject.append(...boxes.map(boxOverlay));
     fill(caption, boxes.length ? "Seen where it glows." : "Not clearly seen.");

@@ -34,8 +34,11 @@ export class Lesson {
   advance = oneAtATime(async () => {
     if (!this.#open.length) {
       const done = this.batch;
-      const next = await (this.#next ?? this.#ask()).catch(() => this.#ask()).finally(() => (this.#next = null));
-      this.batch = [...this.#open, ...next.filter(({ question }) => !done.some((item) => same(item.question, question)))];
+      const ready = (await this.#next?.catch(() => [])) ?? [];
+      const unasked = ready.filter(({ question }) => !done.some((item) => same(item.question, question)));
+      this.#next = null;
+      const next = unasked.length ? unasked : await this.#ask();
+      this.batch = [...this.#open, ...next];
     }
     this.current ??= this.#open[0] ?? null;
     if (this.current && this.#open.length <= FETCH_AT) (this.#next ??= this.#ask()).catch(() => {});

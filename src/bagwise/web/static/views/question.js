@@ -6,6 +6,7 @@ import { boxOverlay, picture, regionOverlay } from "../picture.js";
 import { showImage } from "../viewer.js";
 
 const LEAST_DRAG = 8; // Pixels. A hand that clicks moves a little.
+const DOUBLE_CLICK = 350; // Milliseconds. The second click of two must not answer the next question.
 
 export const asking = (concept, { mask }) => (mask ? `Is the outlined part ${quoted(concept)}, or part of it?` : `Does this image show ${quoted(concept)}?`);
 
@@ -14,7 +15,7 @@ export function questionCard(concept, item, { answer, skip }) {
   const { question: { image, at_random }, mask } = item;
   const frame = picture(image, {}, mask && regionOverlay(mask));
   if (!mask) letPoint(frame, (place) => answer(true, place));
-  const hint = mask ? "Say yes if the outline holds it or is a part of it." : "To say yes and where, click it or drag a box around it.";
+  const hint = mask ? "Yes if the outline holds it, or is a part of it. H hides the outline." : "To say yes and where, click it or drag a box around it.";
   return h("article.question",
     h("header", h("p.kind", mask ? "Region" : "Whole image", at_random && h("i", " · drawn at random, as a test")), h("h2", asking(concept, item))),
     h(".stage", frame),
@@ -28,6 +29,7 @@ export function questionCard(concept, item, { answer, skip }) {
 }
 
 function letPoint(frame, pointed) {
+  const shownAt = performance.now();
   let start = null;
   let outline = null;
   const shares = ({ clientX, clientY }) => {
@@ -41,7 +43,7 @@ function letPoint(frame, pointed) {
   };
   frame.classList.add("pointable");
   frame.addEventListener("pointerdown", (event) => {
-    if (event.button !== 0) return;
+    if (event.button !== 0 || performance.now() - shownAt < DOUBLE_CLICK) return;
     start = event;
     frame.setPointerCapture(event.pointerId);
   });

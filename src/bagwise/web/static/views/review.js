@@ -76,7 +76,8 @@ function show(root, values) {
     list.children[queue.at].scrollIntoView({ block: "nearest" });
     const near = queue.items.slice(queue.at, queue.at + 3);
     evidence = new Map(near.map((item) => [keyOf(item), evidence.get(keyOf(item)) ?? fetchEvidence(item)]));
-    evidence.forEach((request, key) => request.catch(() => evidence.delete(key)));
+    // An image whose exclusion was undone has no evidence until the next check, so the card is drawn anew then.
+    evidence.forEach((request, key) => request.catch(() => evidence.delete(key) && card?.key === key && (card = null)));
     near.forEach(({ image }) => preload(image));
     card = findingCard(finding, evidence.get(keyOf(finding)), {
       decide: (choice, copies) => decide(finding, choice, copies),

@@ -65,6 +65,7 @@ function showLesson(root, concept, kinds, chips) {
   }
 
   function answer(yes, place = {}) {
+    if (!lesson.current) return;
     const { question, mask } = lesson.current;
     const text = `${quoted(concept)} is ${yes ? "" : "not "}in ${mask ? "that region of " : ""}${question.image}`;
     const then = async () => {

@@ -1,6 +1,6 @@
 // One word: a grid of the images that carry it, or of those that seem to lack it, for deciding many at once.
 
-import { get } from "../api.js";
+import { get, status } from "../api.js";
 import { counted, empty, fill, h, number, percent, term } from "../dom.js";
 import { saveExclusion, saveTag } from "../edits.js";
 import { Grid } from "../grid.js";
@@ -41,7 +41,10 @@ function show(root, values) {
       if (flagged === "unsure") return "unsure";
       return probability >= WORTH_A_BADGE && h(flagged === "yes" ? "b" : "span", `${percent(probability)} ${says.badge}`);
     },
-    open: ({ image }) => showImage(image, { step: (by) => grid.move(by)?.image, heat: (image) => get("heat", { image, word: shown.word }) }),
+    open: ({ image }) => showImage(image, {
+      step: (direction) => grid.move(direction)?.image,
+      heat: status.drawsHeat && ((image) => get("heat", { image, word: shown.word })),
+    }),
     changed: draw,
   });
 

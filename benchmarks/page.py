@@ -1,0 +1,147 @@
+"""How long each action of the page takes, through HTTP.
+
+    python benchmarks/page.py FOLDER [--project DIR] [--tags PATH] [--repeats N]
+
+It starts `bagwise open` on an indexed project and sends what the page sends. Each answer is undone again and
+the concept is deleted, so the project's answers end as they began.
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import httpx
+
+CONCEPT = "page benchmark"
+
+
+class Page:
+    def __init__(self, url: str) -> None:
+        self.http = httpx.Client(base_url=f"{url}api/", timeout=None, trust_env=False)
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.sizes: dict[str, int] = defaultdict(int)
+
+    def get(self, action: str, path: str, /, **values: Any) -> Any:
+        return self._timed(action, lambda: self.http.get(path, params=values))
+
+    def post(self, action: str, path: str, /, **body: Any) -> Any:
+        return self._timed(action, lambda: self.http.post(path, json=body))
+
+    def wait(self, action: str, done: Callable[[dict[str, Any]], bool], *, since: float) -> dict[str, Any]:
+        while not done(status := self.http.get("status", params={"rerank": True}).json()):
+            if status["error"]:
+                sys.exit(status["error"])
+            time.sleep(0.1)
+        self.seconds[action].append(time.perf_counter() - since)
+        return status
+
+    def _timed(self, action: str, send: Callable[[], httpx.Response]) -> Any:
+        started = time.perf_counter()
+        reply = send().raise_for_status()
+        if action:
+            self.seconds[action].append(time.perf_counter() - started)
+            self.sizes[action] = max(self.sizes[action], len(reply.content))
+        return reply.json() if reply.headers["content-type"] == "application/json" else None
+
+
+def review(page: Page, status: dict[str, Any], turn: int) -> None:
+    page.get("Status", "status")
+    page.get("List the flagged findings", "findings", count=30)
+    [finding] = page.get(
+        "List unflagged ones too", "findings", kind="wrong", flagged=False, skip=turn, count=1
+    )["items"]
+    image, word = finding["image"], finding["tag"]["word"]
+    page.get("Evidence for a finding", "evidence", kind="wrong", image=image, tag=word)
+    page.get("Its picture", "picture", image=image, size="large")
+    if status["drawsHeat"]:
+        page.get("Its heat map", "heat", image=image, word=word)
+    saved = page.post("Save an answer", "verdict", kind="wrong", image=image, tag=word, right=True)
+    page.get("List the findings after it", "findings", count=30)
+    page.post("Undo", "undo", **saved)
+    grid = page.get("A word's grid", "findings", word=word, kind="wrong", flagged=False)
+    images = [item["image"] for item in grid["items"]]
+    page.post(
+        "", "undo", **page.post("Answer for the whole grid", "tag", images=images, word=word, applies=True)
+    )
+    page.get("Browse by tag", "images", by="tag", query=word)
+    if status["readsWords"]:
+        page.get("Search by phrase", "images", by="phrase", query=f"{word} number {turn}")
+
+
+def browse(page: Page, status: dict[str, Any], share: float) -> None:
+    image = page.get("Browse a page", "images", skip=int(share * status["images"]))["items"][0]["image"]
+    page.get("A thumbnail", "picture", image=image)
+    page.get("Search by image", "images", by="similar", query=image)
+    page.get("List the words", "words", count=50)
+
+
+def teach(page: Page, batches: int) -> None:
+    page.post("Start a concept", "concept/start", name=CONCEPT, description="an animal")
+    try:
+        for _ in range(batches):
+            for number, item in enumerate(
+                page.post("Next batch of questions", "concept/ask", name=CONCEPT)["items"]
+            ):
+                page.post(
+                    "Answer a question",
+                    "concept/answer",
+                    name=CONCEPT,
+                    question=item["question"],
+                    yes=number < 2,
+                )
+                if number == 0:
+                    page.get("Progress and best matches", "concept/progress", name=CONCEPT)
+    finally:
+        page.post("", "concept/forget", name=CONCEPT)
+
+
+def measure(page: Page, *, started: float, repeats: int) -> int:
+    page.wait("Start until the page opens", lambda _: True, since=started)
+    page.wait("Start until Browse and Teach work", lambda status: status["indexed"], since=started)
+    status = page.wait("Start until Review works", lambda status: status["checked"], since=started)
+    for turn in range(repeats):
+        review(page, status, turn)
+        browse(page, status, turn / repeats)
+    teach(page, repeats)
+    page.post("Export CSV", "export", format="csv")
+    return status["images"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder")
+    parser.add_argument("--repeats", type=int, default=7)
+    arguments, others = parser.parse_known_args()
+    command = [
+        sys.executable,
+        "-m",
+        "bagwise",
+        "-q",
+        "open",
+        arguments.folder,
+        *others,
+        "--port=0",
+        "--no-browser",
+    ]
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            if not (url := server.stdout.readline().strip()):
+                sys.exit("bagwise open did not start.")
+            images = measure(page := Page(url), started=started, repeats=arguments.repeats)
+        finally:
+            server.terminate()
+    print(f"| Action, on {images:,} images | First (ms) | Median (ms) | Largest reply (KB) |")
+    print("| --- | ---: | ---: | ---: |")
+    for action, seconds in page.seconds.items():
+        size = f"{page.sizes[action] / 1000:.1f}" if action in page.sizes else ""
+        print(f"| {action} | {1000 * seconds[0]:,.0f} | {1000 * statistics.median(seconds):,.0f} | {size} |")
+
+
+if __name__ == "__main__":
+    main()

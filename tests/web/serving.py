@@ -1,0 +1,122 @@
+"""A real server on a free loopback port, and a tab that uses it."""
+
+import csv
+import shutil
+import threading
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import httpx
+from playwright.sync_api import expect
+
+from bagwise import Project
+from bagwise.formats.options import ReadOptions
+from bagwise.web.server import Server
+
+PATIENCE = 120
+expect.set_options(timeout=PATIENCE * 1000 / 4)
+
+
+def read_tags(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return {row["image"]: list(filter(None, row["tags"].split(";"))) for row in csv.DictReader(file)}
+
+
+def write_tags(folder, tags):
+    with (folder / "tags.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("image", "tags"), *((name, ";".join(tags[name])) for name in tags)])
+
+
+def plant_faults(folder):
+    """One scan gets a word that it does not show, and another a copy. Tests rely on no ranking."""
+    tags = read_tags(folder / "tags.csv")
+    image, original = list(tags)[:2]
+    word = min({word for words in tags.values() for word in words} - set(tags[image]))
+    tags[image].append(word)
+    shutil.copy(folder / original, folder / "copy.jpg")
+    tags["copy.jpg"] = tags[original]
+    write_tags(folder, tags)
+    return SimpleNamespace(folder=folder, tags=tags, image=image, word=word, original=original)
+
+
+def stored(folder):
+    """The answers on the disk, as another process would find them."""
+    return Project.open(folder).workspace.records.answers()
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
+
+
+class Api:
+    def __init__(self, url):
+        self.url, self.http = url, httpx.Client(base_url=f"{url}api/", timeout=PATIENCE, trust_env=False)
+
+    def get(self, path, **values):
+        return _accepted(self.http.get(path, params=values))
+
+    def post(self, path, **body):
+        return _accepted(self.http.post(path, json=body))
+
+    def settle(self):
+        """Wait until the last check knows every answer."""
+
+        def status():
+            now = self.get("status", rerank=True)
+            return not now["activity"] and (now["error"] or (now["checked"] and not now["behind"])) and now
+
+        return until(status)
+
+
+def _accepted(reply):
+    assert reply.status_code == 200, reply.text
+    return reply.json()
+
+
+@contextmanager
+def serving(folder, *, port=0, wait=True):
+    server = Server(Project.open(folder), ReadOptions(), port=port)
+    thread = threading.Thread(target=server.run)
+    thread.start()
+    api = Api(server.url)
+    api.port, api.desk = server.port, server.desk
+    try:
+        if wait:
+            api.settle()
+        yield api
+    finally:
+        api.http.close()
+        server.stop()
+        thread.join()
+        until(lambda: not server.desk.activity)
+
+
+class Tab:
+    def __init__(self, page, url):
+        self.page = page
+        page.set_default_timeout(PATIENCE * 1000)
+        page.goto(url)
+
+    def __call__(self, selector):
+        return self.page.locator(selector)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.page.wait_for_selector("body:not([aria-busy])")
+
+    def type(self, text):
+        """Into the dialog's field."""
+        self("dialog input").first.fill(text)
+        self.page.keyboard.press("Enter")
+        expect(self("dialog form")).to_have_count(0)
+        self.page.wait_for_selector("body:not([aria-busy])")
+
+    def finding(self):
+        """The image and the question in front."""
+        return self(".finding .name").first.inner_text(), self(".finding h2").inner_text()

@@ -1,0 +1,146 @@
+"""Review in a real browser, with undo, reload, a second tab, failures and export."""
+
+import re
+from urllib.parse import urlencode
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from bagwise.store.database import unwritable
+from tests.web.serving import read_tags, serving, stored, write_tags
+
+WRONG = "#review?kind=wrong&all=1"
+
+
+def word_in(question):
+    return re.search("“(.*)”", question)[1]
+
+
+def test_answers_by_key_reach_the_export(served, faulty, open_tab):
+    tab = open_tab(served, WRONG + "&" + urlencode({"word": faulty.word}))
+    seen = []
+    for key in "nywx":
+        seen.append(tab.finding()[0])
+        tab.press(key)
+        if key == "w":
+            tab.type("barrels")
+            expect(tab("#taken")).to_contain_text("Replaced")
+            expect(tab(".finding .name")).not_to_have_text(seen[-1])
+    tab.press("e")
+    with tab.page.expect_download() as download:
+        tab("dialog .primary").click()
+    exported, (removed, kept, replaced, excluded) = read_tags(download.value.path()), seen
+    assert faulty.word not in exported[removed] + exported[replaced]
+    assert faulty.word in exported[kept] and "barrels" in exported[replaced]
+    assert excluded not in exported
+    expect(tab("dialog .result")).to_contain_text("1 image excluded")
+    assert read_tags(faulty.folder / "tags.csv") == faulty.tags
+
+
+def test_an_answer_outlasts_a_reload_and_a_check_and_can_still_be_undone(served, faulty, open_tab):
+    tab = open_tab(served, WRONG)
+    image, question = first = tab.finding()
+    tab.press("n")
+    [answer] = stored(faulty.folder)
+    assert (answer.image, answer.word, answer.yes) == (image, word_in(question), False)
+    served.settle()
+    tab.page.reload()
+    assert tab.finding() != first
+    tab.press("u")
+    assert tab.finding() == first
+    assert not stored(faulty.folder)
+    expect(tab("#undo button")).to_be_disabled()
+
+
+def test_a_second_tab_follows_and_undoes_only_its_own(served, faulty, open_tab):
+    one, two = open_tab(served, WRONG), open_tab(served, WRONG)
+    first = one.finding()
+    assert two.finding() == first
+    one.press("y")
+    expect(two(".queue [aria-current=true]")).to_be_visible()
+    two.page.wait_for_function(
+        """([image, question]) => document.querySelector(".finding .name").textContent !== image
+            || document.querySelector(".finding h2").textContent !== question""",
+        arg=first,
+    )
+    two.press("u")
+    assert len(stored(faulty.folder)) == 1
+
+
+def test_a_failed_save_says_so_and_keeps_the_finding(served, faulty, open_tab, monkeypatch):
+    def full_disk(answers):
+        raise unwritable(faulty.folder, "database or disk is full")
+
+    tab = open_tab(served, WRONG)
+    first = tab.finding()
+    with monkeypatch.context() as patch:
+        patch.setattr(served.desk.workspace.records, "add", full_disk)
+        tab.press("n")
+    expect(tab("#trouble")).to_contain_text(re.compile("Not saved.*disk is full"))
+    assert (tab.finding(), tab("#taken").inner_text()) == (first, "")
+    tab.press("n")
+    expect(tab("#trouble")).to_be_empty()
+    assert len(stored(faulty.folder)) == 1
+
+
+def test_the_page_says_when_the_server_is_gone_and_goes_on_when_it_is_back(faulty, open_tab):
+    with serving(faulty.folder) as api:
+        tab = open_tab(api, WRONG)
+        tab.finding()
+        tab.press("n")
+    tab.press("n")
+    expect(tab("#trouble")).to_contain_text("Not saved")
+    expect(tab("#trouble")).to_contain_text("cannot be reached")
+    with serving(faulty.folder, port=api.port):
+        expect(tab("#trouble")).not_to_contain_text("cannot be reached")
+        assert len(stored(faulty.folder)) == 1
+        tab.press("u")
+        assert not stored(faulty.folder)
+
+
+def test_a_held_key_or_a_double_click_answers_once(served, faulty, open_tab):
+    tab = open_tab(served, WRONG)
+    tab.finding()
+    for _ in range(3):
+        tab.page.keyboard.down("y")
+        tab.page.wait_for_selector("body:not([aria-busy])")
+    tab.page.keyboard.up("y")
+    tab(".verdict .yes").dblclick(delay=100)
+    tab.page.wait_for_selector("body:not([aria-busy])")
+    assert len(stored(faulty.folder)) == 2
+
+
+def test_one_answer_covers_near_copies(faulty, open_tab):
+    Image.open(faulty.folder / faulty.image).save(faulty.folder / "resaved.jpg", quality=70)
+    write_tags(faulty.folder, faulty.tags | {name: ["rare"] for name in (faulty.image, "resaved.jpg")})
+    with serving(faulty.folder) as api:
+        tab = open_tab(api, WRONG + "&word=rare")
+        expect(tab(".copies")).to_contain_text("Answer for its near-copy too")
+        tab.press("c", "n")
+        expect(tab(".empty")).to_contain_text("No findings here")
+        assert {answer.image for answer in stored(faulty.folder)} == {faulty.image, "resaved.jpg"}
+        tab.press("u")
+        assert not stored(faulty.folder)
+
+
+def test_a_words_grid_decides_many_at_once(served, faulty, open_tab):
+    tab = open_tab(served, "#word?" + urlencode({"word": faulty.word}))
+    carriers = sum(faulty.word in tags for tags in faulty.tags.values())
+    expect(tab(".tile")).to_have_count(carriers)
+    tab.press("Space", "Shift+ArrowRight")
+    chosen = {tile.get_attribute("title") for tile in tab("[aria-selected=true]").all()}
+    tab.press("n")
+    assert len(chosen) == 2
+    assert {(own.image, own.yes) for own in stored(faulty.folder)} == {(image, False) for image in chosen}
+    tab.press("u")
+    expect(tab(".tile")).to_have_count(carriers)
+
+
+def test_a_fault_in_the_tag_file_is_shown_and_can_be_mended(faulty, open_tab):
+    (faulty.folder / "tags.csv").write_text('image,tags\na.jpg,"never closed\nb.jpg,x\n')
+    with serving(faulty.folder) as api:
+        tab = open_tab(api, WRONG)
+        expect(tab(".empty")).to_contain_text("tags.csv")
+        write_tags(faulty.folder, faulty.tags)
+        tab("text=Try again").click()
+        assert tab.finding()
