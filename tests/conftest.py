@@ -9,6 +9,7 @@ from hypothesis import settings
 from bagwise import Project
 from bagwise.demo.goods import GOODS
 from bagwise.demo.scans import draw_scans
+from bagwise.indexing.default import DefaultRecipe
 
 pytest_plugins = ["tests.browser"]
 
@@ -42,3 +43,9 @@ def indexed_scans(tmp_path_factory):
 def scans(indexed_scans, tmp_path):
     """A folder of 20 synthetic scans of five kinds of goods, with a right tags.csv and its index."""
     return shutil.copytree(indexed_scans, tmp_path / "scans")
+
+
+@pytest.fixture
+def no_encoding(indexed_scans, monkeypatch):
+    """Fails the test if this process encodes an image."""
+    monkeypatch.setattr(DefaultRecipe, "encode", lambda *_: pytest.fail("an image was encoded again"))

@@ -3,6 +3,7 @@
 These modules import the rest of the package inside their functions, so that `--help` is instant.
 """
 
+import errno
 import os
 import sys
 from importlib import import_module
@@ -36,13 +37,17 @@ class Commands(click.Group):
             raise Refusal(printable_lines(str(error))) from error
         except MemoryError as error:
             raise Refusal("The memory ran out. Close other programs, and run again to resume.") from error
-        # Click would end these two with 1, which means that a gate has failed.
+        # Click would end Ctrl-C and a closed pipe with 1, which says that a gate failed.
         except KeyboardInterrupt:
             click.echo("\nStopped. What was stored is kept.", err=True)
             ctx.exit(130)
-        except BrokenPipeError:
+        except OSError as error:
+            if error.errno not in (errno.EPIPE, errno.ENOSPC):
+                raise
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit.
-            ctx.exit(141)
+            if error.errno == errno.EPIPE:
+                ctx.exit(141)
+            raise Refusal(f"{error.strerror}. Free some disk space, and run again.") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

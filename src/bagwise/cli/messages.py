@@ -24,6 +24,8 @@ def show_messages(*, quiet: bool) -> None:
     if not bars:
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # They are about odd metadata, and name no file.
+    # Dask logs its own tracebacks for a lost scheduler, which we report in a sentence.
+    logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows cannot carry every script.
         sys.stdout.reconfigure(errors="backslashreplace")
 

@@ -31,7 +31,7 @@ def noted(items: Iterable[T], task: Task) -> Iterator[T]:
     for item in items:
         yield item
         if (elapsed := time.monotonic() - start) >= due:
-            log.info("%s", task)
+            log.info("%s", str(task))
             due = elapsed + min(elapsed, LONGEST_PAUSE)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -91,14 +92,14 @@ def fetch(model: Model, file: str) -> Path:
             )
         return path
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(model.repository, file, revision=model.revision), str):
         return Path(cached)
     if file == model.files[0]:
         log.info("Downloading %s (%d MB, %s), once.", model.repository, model.megabytes, model.licence)
     try:
-        return Path(hf_hub_download(model.repository, file, revision=model.revision, token=False))
+        return _download(model, file)
     except Exception as error:  # The client raises its HTTP library's errors, and those differ by version.
         cause = getattr(error, "strerror", None) or type(error).__name__
         raise ModelUnavailableError(
@@ -107,3 +108,13 @@ def fetch(model: Model, file: str) -> Path:
             f"{model.name}/{file}.",
             model,
         ) from error
+
+
+def _download(model: Model, file: str) -> Path:
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
+
+    with suppress(
+        errors.HfHubHTTPError
+    ):  # With no network this fails at once; the download retries for long.
+        get_hf_file_metadata(hf_hub_url(model.repository, file, revision=model.revision), token=False)
+    return Path(hf_hub_download(model.repository, file, revision=model.revision, token=False))

@@ -1,5 +1,6 @@
 """The two text encoders. Each takes one text at a time, so that a vector never depends on its company."""
 
+import zlib
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from bagwise.core.arrays import Floats, unit
 from bagwise.encoders import towers
 from bagwise.encoders.models import MINILM, SIGLIP, Model, damaged, fetch
 from bagwise.encoders.runtime import open_session, start, verified_weights
+
+UNKNOWN = 100
+"""MiniLM's token for a word that it cannot spell. Two other tokens open and close every text."""
 
 
 class SiglipText:
@@ -35,6 +39,9 @@ class MiniLM:
     def __call__(self, text: str) -> Floats:
         encoding = self._tokenizer.encode(text)
         ids = np.array([encoding.ids[: min(sum(encoding.attention_mask), 128)]], np.int64)
+        if 2 * (ids == UNKNOWN).sum() >= ids.size - 2:
+            # All words of a script that it cannot read would mean the same, so each gets its own direction.
+            return unit(np.random.default_rng(zlib.crc32(text.encode())).standard_normal(384, np.float32))
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         [tokens] = self._session.run(None, inputs)
         return unit(tokens[0].mean(axis=0))

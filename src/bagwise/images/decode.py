@@ -1,6 +1,7 @@
 """Decoding an image file so that it looks as a person sees it."""
 
 import io
+import struct
 import threading
 import warnings
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from bagwise.core.arrays import Pixels
 from bagwise.core.errors import BagwiseError, bad_file, needs_extra
@@ -22,6 +23,16 @@ HUGE = 40_000_000
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "JPEG2000", "PPM")
 """Pillow knows more, such as EPS, which it would hand to Ghostscript."""
 JPEGS = ("JPEG", "MPO")
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+"""What sets an image upright, by its EXIF orientation."""
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS stands in for it.
 _huge_image = threading.RLock()
@@ -73,8 +84,11 @@ def open_image(path: PathLike[str] | str) -> Iterator[Image.Image]:
 
 def orientation(image: Image.Image) -> int:
     """The EXIF orientation, from 1 (as stored) to 8."""
-    value = image.getexif().get(ExifTags.Base.Orientation)
-    return int(value) if value is not None and value in range(1, 9) else 1
+    try:
+        value = image.getexif().get(ExifTags.Base.Orientation)
+    except (SyntaxError, ValueError, struct.error):  # Viewers show an image whose EXIF is garbled.
+        return 1
+    return int(value) if value is not None and value in TURNS else 1
 
 
 def as_seen(image: Image.Image, *, at_least: int | None = None) -> Image.Image:
@@ -82,7 +96,9 @@ def as_seen(image: Image.Image, *, at_least: int | None = None) -> Image.Image:
     if at_least:
         image.draft(None, (at_least, at_least))
     image.load()
-    ImageOps.exif_transpose(image, in_place=True)
+    # `ImageOps.exif_transpose` would also rewrite the EXIF, and fails on any odd field in it.
+    if (turn := TURNS.get(orientation(image))) is not None:
+        image = image.transpose(turn)
     if image.mode in ("I", "F") or image.mode.startswith("I;"):
         image = _stretched(image)
     if image.has_transparency_data:

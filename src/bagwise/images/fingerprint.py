@@ -3,8 +3,11 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
+from bagwise.core.arrays import blocks
 from bagwise.images.decode import JPEGS, as_seen, open_image, orientation
 
 MARKER = re.compile(rb"\xff+([^\x00\xff])")
@@ -12,6 +15,8 @@ START_OF_SCAN = 0xDA
 END_OF_IMAGE = b"\xff\xd9"
 METADATA = {*range(0xE0, 0xF0), 0xFE} - {0xEE}
 """JPEG's application segments and comments, less Adobe's, which says how colours are coded."""
+STRIP = 256
+"""Rows of pixels that are copied at once."""
 
 
 def fingerprint(path: Path) -> str:
@@ -24,19 +29,24 @@ def fingerprint(path: Path) -> str:
         if image.format in JPEGS:
             return digest(bytes([orientation(image)]), *_coded_segments(path.read_bytes()))
         seen = as_seen(image)
-        return digest(b"%d x %d" % seen.size, seen.tobytes())
+        strips = (seen.crop((0, rows.start, seen.width, rows.stop)) for rows in blocks(seen.height, STRIP))
+        return _digest(chain([b"%d x %d" % seen.size], (strip.tobytes() for strip in strips)))
 
 
 def digest(*parts: bytes | memoryview) -> str:
-    sha = hashlib.sha256()
-    for part in parts:
-        sha.update(part)
-    return sha.hexdigest()[:32]
+    return _digest(parts)
 
 
 def stamp(status: os.stat_result) -> str:
     """What changes when a file is edited or another takes its place, so that the rest need not be read."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _digest(parts: Iterable[bytes | memoryview]) -> str:
+    sha = hashlib.sha256()
+    for part in parts:
+        sha.update(part)
+    return sha.hexdigest()[:32]
 
 
 def _coded_segments(jpeg: bytes) -> list[memoryview]:

@@ -39,7 +39,7 @@ class Answering:
         """The word applies to the image, and to the other views of its consignment; or it does not."""
         if not (word := word.strip()):
             raise InputError("The tag is empty. Give a word.")
-        claimed = self._key(word) in map(self._key, self._tagging.tag_sets.get(image, ()))
+        claimed = self.claims(image, word)
         return [
             Answer(
                 about="tag",
@@ -57,6 +57,10 @@ class Answering:
         picture = self._picture(image)
         twins = [name for name, held in self._pictures.items() if held == picture and name != image]
         return [Answer(about="exclude", yes=excluded, image=image, picture=picture, text="\n".join(twins))]
+
+    def claims(self, image: str, word: str) -> bool:
+        """Whether the source gives the image this word, in any spelling."""
+        return self._key(word) in map(self._key, self._tagging.tag_sets.get(image, ()))
 
     def _key(self, word: str) -> str:
         canonical = self._tagging.vocabulary.canonical
@@ -89,7 +93,7 @@ def answer_from(workspace: Workspace, path: Path) -> int:
     from bagwise.formats.answers import is_answers_file, read_answers
 
     if is_answers_file(path):
-        answers = [_with_picture(answer, workspace, path) for answer in read_answers(path)]
+        answers = [_completed(answer, workspace, path) for answer in read_answers(path)]
         count = len(answers)
     else:
         verdicts = list(_verdicts(workspace, path))
@@ -100,14 +104,15 @@ def answer_from(workspace: Workspace, path: Path) -> int:
     return count
 
 
-def _with_picture(answer: Answer, workspace: Workspace, path: Path) -> Answer:
-    """A line that was written by hand names its image, but has no fingerprint."""
+def _completed(answer: Answer, workspace: Workspace, path: Path) -> Answer:
+    """A line that was written by hand names its image, but says nothing of its content or its tags."""
     if answer.picture or not answer.image:
         return answer
     if answer.image not in workspace.pictures:
         cause = f"{workspace.folder} has no readable image {answer.image!r}"
         raise bad_file(path, cause=cause, fix="Mend the name or delete the line; nothing was stored")
-    return replace(answer, picture=workspace.pictures[answer.image])
+    claimed = answer.about == "tag" and Answering(workspace).claims(answer.image, answer.word)
+    return replace(answer, picture=workspace.pictures[answer.image], claimed=claimed)
 
 
 def _verdicts(workspace: Workspace, path: Path) -> Iterator[list[Answer]]:

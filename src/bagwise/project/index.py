@@ -18,7 +18,7 @@ from bagwise.images.fingerprint import stamp
 from bagwise.indexing.cluster import map_on_cluster
 from bagwise.indexing.recipe import Recipe, encode_files, encode_shared_files
 from bagwise.project.collection import Collection
-from bagwise.project.scan import Listing
+from bagwise.project.scan import Listing, no_images
 from bagwise.store.cache import Cache
 from bagwise.store.shelf import Shelf
 
@@ -39,8 +39,7 @@ def index(
 ) -> Collection:
     """The listed images under `recipe`. Those that cannot be read are named and left out."""
     if not listing.stamps:
-        fix = "Name a folder of JPEG, PNG or other images; if they are on a drive, plug that in"
-        raise bad_file(folder, cause="it holds no images", fix=fix)
+        raise no_images(folder)
     if _unencoded(listing, shelf := cache.shelf(recipe.key)):
         with cache.writing():
             shelf = cache.shelf(recipe.key)  # Another process may have done some meanwhile.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
 
-from bagwise.core.errors import BagwiseError, bad_file
+from bagwise.core.errors import BagwiseError, InputError, bad_file
 from bagwise.core.parallel import map_on_threads
 from bagwise.core.progress import progress
 from bagwise.images.find import is_image, walk
@@ -50,6 +50,11 @@ def scan(folder: Path, cache: Cache, *, home: Path) -> Listing:
                 noted.clear()
         cache.note_files(noted)
     return Listing(stamps, dict(sorted(pictures.items())))
+
+
+def no_images(folder: Path) -> InputError:
+    fix = "Name a folder of JPEG, PNG or other images; if they are on a drive, plug that in"
+    return bad_file(folder, cause="it holds no images", fix=fix)
 
 
 def _stamps(folder: Path, *, skip: Path) -> dict[str, str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bagwise.core.errors import bad_file
 from bagwise.core.tags import Tagging
+from bagwise.encoders.loaded import dino
 from bagwise.encoders.models import SIGLIP, Device, ModelUnavailableError
 from bagwise.formats.options import ReadOptions
 from bagwise.indexing.default import DefaultRecipe
@@ -15,7 +16,7 @@ from bagwise.project.collection import Collection
 from bagwise.project.corrections import Corrections, correct
 from bagwise.project.index import index
 from bagwise.project.own_vectors import own_collection
-from bagwise.project.scan import Listing, scan
+from bagwise.project.scan import Listing, no_images, scan
 from bagwise.project.source import chosen_source, memorable, read_options, recalled
 from bagwise.store.cache import Cache
 from bagwise.store.records import Records
@@ -67,7 +68,11 @@ class Workspace:
     @property
     def names(self) -> list[str]:
         """Every image that a tag may be about, readable or not."""
-        return self.collection.names if self.records.setting("vectors") else list(self.listing.stamps)
+        if self.records.setting("vectors"):
+            return self.collection.names
+        if not (names := list(self.listing.stamps)):  # An export would put nothing in the last one's place.
+            raise no_images(self.folder)
+        return names
 
     @property
     def tagging(self) -> Tagging:
@@ -89,6 +94,8 @@ class Workspace:
     ) -> Collection:
         def encoded() -> Collection:
             recipe = replace(self.recipe, device=device)
+            if device != "cpu" and not scheduler:
+                dino(device=device)  # Without a GPU this fails, even if no image is new.
             if not recipe.with_siglip:
                 log.warning("Carrying on without SigLIP, which finds less. `bagwise index` tries it again.")
             return index(self.folder, self.listing, self.cache, recipe, workers=workers, scheduler=scheduler)

@@ -40,7 +40,7 @@ class Shelf:
             self._arrays = {name: column.read() for name, column in self._columns.items()}
             if len({len(self._arrays[name]) for name in ("pictures", "vectors", "lengths")}) > 1:
                 raise ValueError("its columns differ in length")
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError) as error:
             raise DamagedError(f"{self._ledger} is damaged ({error}). Delete its folder.") from error
         if self._columns != committed:
             self._note_times()
