@@ -21,6 +21,7 @@ from bagwise.teaching.prior import Prior
 
 VERSION = 1
 MAX_BYTES = 4 << 30
+DAMAGE = (ValueError, KeyError, EOFError, MemoryError, BadZipFile, zlib.error, msgspec.MsgspecError)
 
 
 class Representation(msgspec.Struct, frozen=True):
@@ -92,18 +93,9 @@ def read_concept(path: Path, expected: Representation) -> SavedConcept:
                 raise bad_file(path, cause=cause, fix="Index both folders in the same way, or teach it again")
             return _unpacked(header, arrays)
     except OSError as error:
-        raise bad_file(
-            path, cause=f"it cannot be read ({error.strerror or error})", fix="Check the path"
-        ) from error
-    except (
-        ValueError,
-        KeyError,
-        EOFError,
-        MemoryError,
-        BadZipFile,
-        zlib.error,
-        msgspec.MsgspecError,
-    ) as error:
+        cause = f"it cannot be read ({error.strerror or error})"
+        raise bad_file(path, cause=cause, fix="Check the path") from error
+    except DAMAGE as error:
         cause = f"it is damaged, or no concept file ({error})"
         raise bad_file(path, cause=cause, fix="Give a file that `Concept.save` wrote") from error
 
