@@ -26,6 +26,8 @@ class Server:
         self, project: Project, options: ReadOptions, *, host: str = "127.0.0.1", port: int | None = None
     ) -> None:
         self._socket = _listen(host, port)
+        # Connections inherit this. Without it, each reply waits 40 ms for the header's acknowledgement.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address, self.port = self._socket.getsockname()[:2]
         token = token_for(address)
         if token:
