@@ -6,16 +6,25 @@ import numpy as np
 
 from bagwise.checking.company import Company
 from bagwise.checking.decoys import decoy_sets, decoy_words
-from bagwise.checking.evidence import Figures, Pairs, View, from_other_images, from_regions, from_text
+from bagwise.checking.evidence import (
+    Figures,
+    Pairs,
+    View,
+    from_other_images,
+    from_regions,
+    from_text,
+    unclaimed,
+)
 from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.neighbours import membership
 from bagwise.core.arrays import Bools, Floats, Ints, highest
 
 CANDIDATES = 14
 LOOKALIKES = 10
-BY_EXAMPLES = ("support ratio", "support surprise", "similar words", "text", "text against words", "region")
+BY_EXAMPLES = ("support ratio", "similar words", "text", "region")
 """Evidence whose worth depends on how many other images carry the word."""
-BY_EXAMPLES_IN_COMPANY = ("company mean", "likeness most", "peer vote ratio")
+BY_FIT = ("support ratio", "vote ratio", "text")
+"""Evidence that counts for more where the other tags show that the image is understood."""
 FOR_UNSEEN_WORDS = (
     *("text", "text cosine", "text against words", "text against tags", "text readable"),
     *("region", "region cosine", "similar words", "likeness most", "likeness mean"),
@@ -78,10 +87,9 @@ class Cases:
         self.claims = self._word_cases(claims, replaced=np.arange(len(claims.word)))
         self.sets = _set_figures(view, tags, self.claims)
 
-        promise = view.promise[:, : view.known.lexicon.known]
-        unclaimed = np.where(tags.toarray()[:, : promise.shape[1]] > 0, -np.inf, promise)
-        best = highest(unclaimed, CANDIDATES)
-        promises = np.take_along_axis(unclaimed, best, axis=1)
+        promise = unclaimed(view.promise, tags, -np.inf)[:, : view.known.lexicon.known]
+        best = highest(promise, CANDIDATES)
+        promises = np.take_along_axis(promise, best, axis=1)
         image, rank = np.nonzero(np.isfinite(promises))
         self.candidates = self._word_cases(Pairs(image, best[image, rank]), replaced=np.full(len(image), -1))
         self.would_be_candidate = view.promise[claims.image, claims.word] >= promises[claims.image, -1]
@@ -108,13 +116,9 @@ class Cases:
         alone |= {f"{name} by examples": alone[name] * alone["examples"] for name in BY_EXAMPLES}
         others = {}
         if replaced is not None:
-            others = self.company.figures(pairs, replaced, carried)
-            others |= {
-                f"{name} by examples": others[name] * alone["examples"] for name in BY_EXAMPLES_IN_COMPANY
-            }
-            others |= {
-                f"{name} by fit": alone[name] * others["company fit"] for name in ("support ratio", "text")
-            }
+            others = self.company.figures(pairs, replaced)
+            others |= {f"{name} by company fit": alone[name] * others["company fit"] for name in BY_FIT}
+            others["company mean by examples"] = others["company mean"] * alone["examples"]
         return WordCases(pairs.image, pairs.word, alone, others, carried)
 
 
@@ -123,19 +127,18 @@ def _set_figures(view: View, tags: TagMatrix, cases: WordCases) -> Figures:
     of_image = membership(cases.image, tags.shape[0])
     sizes = np.maximum(np.diff(tags.indptr), 1)
     sums = {name: of_image @ cases.alone[name] for name in POOLED}
-    unclaimed = np.where(tags.toarray() > 0, 0, view.support.clip(0, 1))
+    lacking = unclaimed(view.support, tags, 0)
+    rival, left_over = lacking.max(axis=1).clip(0, 1), np.minimum(lacking, 1).sum(axis=1, where=lacking > 0.1)
     shared = (of_image @ cases.carried) / sizes[:, None]
     return {
         **{f"mean {name}": total / sizes for name, total in sums.items()},
-        **{f"sum {name}": total / np.sqrt(sizes) for name, total in sums.items()},
         **{f"least {name}": _least(cases.alone[name], cases.image, len(sizes)) for name in EXTREME},
         **{f"most {name}": -_least(-cases.alone[name], cases.image, len(sizes)) for name in EXTREME},
-        "rival ratio": np.log((sums["support"] / sizes + 0.03) / (unclaimed.max(axis=1) + 0.03)),
-        "rival text": np.where(tags.toarray() > 0, -3, view.promise).max(axis=1),
+        "rival ratio": np.log((sums["support"] / sizes + 0.03) / (rival + 0.03)),
+        "rival promise": unclaimed(view.promise, tags, -3)[:, : view.known.lexicon.known].max(axis=1),
         "size": np.log(sizes),
-        "rival": unclaimed.max(axis=1),
-        "support covered": sums["support"]
-        / (sums["support"] + np.where(unclaimed > 0.1, unclaimed, 0).sum(axis=1) + 0.1),
+        "rival": rival,
+        "support covered": sums["support"] / (sums["support"] + left_over + 0.1),
         "nearest with the set": (view.near.similarities.clip(0) * shared).max(axis=1),
         "nearest image": view.near.similarities[:, 0].clip(0),
     }

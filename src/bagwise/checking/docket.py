@@ -17,12 +17,28 @@ CELLS_PER_BLOCK = 1 << 21
 
 
 @dataclass(frozen=True)
+class Placed:
+    """The points of images, where one that is part of a witness is judged in that witness's place."""
+
+    points: Floats
+    own: Ints
+    witnesses: Floats
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.points.shape
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        return np.where(self.own[rows, None] >= 0, self.witnesses[self.own[rows]], self.points[rows])
+
+
+@dataclass(frozen=True)
 class Docket:
     images: Images
     tags: TagMatrix
     tagged: Bools
     """Whether each image's tag set is known. An empty row may be a claim of nothing."""
-    points: Floats
+    points: Placed
     own: Ints
     """The witness that each image is part of, or −1."""
     near: Neighbours
@@ -32,10 +48,7 @@ class Docket:
     def of(
         cls, images: Images, tags: TagMatrix, tagged: Bools, points: Floats, own: Ints, witnesses: Witnesses
     ) -> Self:
-        """An image that is part of a witness is judged in that witness's place."""
-        placed = np.empty_like(points)
-        for block in blocks(len(own), 1 << 14):
-            placed[block] = np.where(own[block, None] >= 0, witnesses.index.points[own[block]], points[block])
+        placed = Placed(points, own, witnesses.index.points)
         return cls(images, tags, tagged, placed, own, witnesses.index.search(placed, NEIGHBOURS, skip=own))
 
     def in_blocks(self, rows: Ints) -> list[Ints]:

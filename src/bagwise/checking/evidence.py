@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bagwise.checking.detectors import Detectors
-from bagwise.checking.inputs import Images
+from bagwise.checking.inputs import Images, TagMatrix
 from bagwise.checking.lexicon import Lexicon, in_words
 from bagwise.checking.neighbours import Neighbours
 from bagwise.checking.witnesses import Witnesses, look_up
@@ -33,6 +33,13 @@ class Knowledge:
     agreement: Floats
     """Per word, how well its text fits the witnesses that carry it, summed over them."""
 
+    def region_scores(self, bag: Floats, words: Ints, *, own: int) -> tuple[Floats, Floats]:
+        """Each (words, regions): the similarity to the word's text, and the score of its detector."""
+        looks = self.lexicon.words.looks
+        return looks[words] @ bag[:, bag.shape[1] - looks.shape[1] :].T, self.detectors.scores(
+            bag, words, own=own
+        )
+
     def grounded(self, *, own: int) -> Bools:
         """Per word: whether it has text, a relative, or more witnesses than the `own` that are left out."""
         spoken_for = self.lexicon.readable + self.lexicon.similar.sum(axis=1) > 0
@@ -54,7 +61,7 @@ class View:
         witnesses, lexicon = known.witnesses, known.lexicon
         self.known, self.near, self.witness = known, near, own
         fitted = (own >= 0).astype(np.float32)
-        self.own = witnesses.tags[own].toarray() * fitted[:, None]
+        self.own = (witnesses.tags[own] * fitted[:, None]).toarray()
         self.others = np.maximum(len(witnesses) - fitted, 1)
         self.support = witnesses.ridge.predict(points, without=self.own, fitted=fitted)
         """How far the other images say that the word applies here; roughly a probability."""
@@ -87,13 +94,10 @@ class View:
 
     def best_regions(self, pairs: Pairs) -> Floats:
         """Shape (2, pairs): the score of the image's best region for the word's text, and for its detector."""
-        best, known = np.empty((2, len(pairs.image)), np.float32), self.known
-        looks, order = known.lexicon.words.looks, np.argsort(pairs.image, kind="stable")
+        best, order = np.empty((2, len(pairs.image)), np.float32), np.argsort(pairs.image, kind="stable")
         by_image = np.split(order, np.searchsorted(pairs.image[order], np.arange(1, len(self.bags))))
         for bag, mine, own in zip(self.bags, by_image, self.witness.tolist(), strict=True):
-            words = pairs.word[mine]
-            best[0, mine] = (looks[words] @ bag[:, bag.shape[1] - looks.shape[1] :].T).max(axis=1)
-            best[1, mine] = known.detectors.scores(bag, words, own=own).max(axis=1)
+            best[:, mine] = np.max(self.known.region_scores(bag, pairs.word[mine], own=own), axis=2)
         return best
 
 
@@ -110,8 +114,6 @@ def from_other_images(view: View, pairs: Pairs, carried: Floats) -> Figures:
         "support": support.clip(0, 1),
         "support ratio": log_ratio(support, rate) * seen,
         "support surprise": np.arcsinh(4 * (support - count / others) / np.sqrt(rate * (1 - rate))),
-        "support against": np.arcsinh(4 * support.clip(None, 0) / np.sqrt(rate)),
-        "support near one": -np.log(1.1 - support.clip(0, 1)),
         "vote": votes,
         "vote ratio": log_ratio(votes, rate) * seen,
         "nearest carrier": (similarities.clip(0) * carried).max(axis=1),
@@ -159,6 +161,13 @@ def from_regions(view: View, pairs: Pairs, best: Floats, support: Floats) -> Fig
         "detector and support": best * support,
         "detector present": present.astype(np.float32),
     }
+
+
+def unclaimed(values: Floats, tags: TagMatrix, instead: float) -> Floats:
+    """A copy of (images, words) `values`, with `instead` where there is a tag."""
+    values = values.copy()
+    values[tags.nonzero()] = instead
+    return values
 
 
 def vote(carried: Floats, weights: Floats) -> Floats:

@@ -22,7 +22,7 @@ from bagwise.core.progress import progress
 
 LESSON_TAGS = 20_000
 """The weights are taught on a sample of images with about this many tags, and twice as many decoys."""
-SECOND_PASS_UP_TO = 6000
+SECOND_HEARING_UP_TO = 6000
 """With fewer tags than this, one wrong tag sways its neighbours; so doubted ones are heard again, for less."""
 WORTH_SUGGESTING = 0.2
 
@@ -83,18 +83,25 @@ def study(
     images: Images, tags: TagMatrix, tagged: Bools, words: Words, survey: Survey
 ) -> tuple[Knowledge, Docket]:
     """What a collection with at least one tag knows, and its own images ready to be judged."""
-    witnesses = Witnesses.of(survey.points, tags, np.flatnonzero(tagged), survey.groups)
-    lexicon = Lexicon.of(words, images)
-    members = np.bincount(survey.groups, tagged)[survey.groups]
-    agreement = lexicon.agreement(images, tags, (1 / np.maximum(members, 1)).astype(np.float32))
-    docket = Docket.of(images, tags, tagged, survey.points, witnesses.of_image, witnesses)
-    known = Knowledge(witnesses, Detectors.of(images, witnesses), lexicon, agreement.astype(np.float32))
-    if witnesses.tags.nnz > SECOND_PASS_UP_TO:
+    known, docket = first_hearing(images, tags, tagged, words, survey)
+    if known.witnesses.tags.nnz > SECOND_HEARING_UP_TO:
         return known, docket
     trusted = tags.copy()
     trusted.data = np.maximum(1 - Judge.taught(known, docket).score(docket).wrong, 0.02, dtype=np.float32)
     witnesses = Witnesses.of(survey.points, trusted, np.flatnonzero(tagged), survey.groups)
     return replace(known, witnesses=witnesses, detectors=Detectors.of(images, witnesses)), docket
+
+
+def first_hearing(
+    images: Images, tags: TagMatrix, tagged: Bools, words: Words, survey: Survey
+) -> tuple[Knowledge, Docket]:
+    """The same, with every tag trusted alike."""
+    witnesses = Witnesses.of(survey.points, tags, np.flatnonzero(tagged), survey.groups)
+    lexicon = Lexicon.of(words, images)
+    members = np.bincount(survey.groups, tagged)[survey.groups]
+    agreement = lexicon.agreement(images, tags, (1 / np.maximum(members, 1)).astype(np.float32))
+    known = Knowledge(witnesses, Detectors.of(images, witnesses), lexicon, agreement.astype(np.float32))
+    return known, Docket.of(images, tags, tagged, survey.points, witnesses.of_image, witnesses)
 
 
 def lesson(known: Knowledge, docket: Docket) -> Lesson:

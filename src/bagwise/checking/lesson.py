@@ -41,7 +41,9 @@ class Lesson:
         decoys = {
             "wrong": wrong.figures,
             "unseen": wrong.as_if_unseen,
-            "missing": _where(claims.figures, dropped),
+            "missing": _where(
+                claims.figures, _evenly_by_image(np.flatnonzero(dropped), claims.image, sizes, rng)
+            ),
             "applies": _where(claims.alone, cases.would_be_candidate),
             "mismatch": cases.decoy_sets(everyone, rng=rng),
         }
@@ -60,7 +62,15 @@ class Lesson:
         )
 
 
-def _where(figures: Figures, chosen: Bools) -> Figures:
+def _evenly_by_image(claims: Ints, image: Ints, sizes: Ints, rng: np.random.Generator) -> Ints:
+    """The claims, repeated so that an image with many tags is no likelier to have lost one."""
+    share = 1 / sizes[image[claims]]
+    return (
+        claims.repeat((share / share.mean() + rng.random(len(claims))).astype(int)) if len(claims) else claims
+    )
+
+
+def _where(figures: Figures, chosen: Bools | Ints) -> Figures:
     return {name: values[chosen] for name, values in figures.items()}
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from bagwise.core.arrays import Floats, Ints, blocks, highest, spread, unit
+from bagwise.core.arrays import Floats, Ints, Rows, blocks, highest, spread, unit
 from bagwise.core.parallel import map_on_threads
 
 EXACT_UP_TO = 20_000
@@ -42,9 +42,9 @@ class NeighbourIndex:
             centres = unit(members @ sample)
         return cls(points, centres, _nearest(points, centres, 1).positions[:, 0])
 
-    def search(self, queries: Floats, count: int, *, skip: Ints | None = None) -> Neighbours:
+    def search(self, queries: Rows, count: int, *, skip: Ints | None = None) -> Neighbours:
         """`skip` gives each query a point that is not its neighbour, such as itself, or −1."""
-        found = _none(len(queries), count)
+        found = _none(queries.shape[0], count)
         probes = _nearest(queries, self.centres, min(PROBES, len(self.centres))).positions
         askers = membership(probes.ravel(), len(self.centres))
         residents = membership(self.cells, len(self.centres))
@@ -72,15 +72,15 @@ def row_of(matrix: csr_array, row: int) -> Ints:
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
-def _nearest(queries: Floats, points: Floats, count: int) -> Neighbours:
-    found = _none(len(queries), min(count, len(points)))
+def _nearest(queries: Rows, points: Floats, count: int) -> Neighbours:
+    found = _none(queries.shape[0], min(count, len(points)))
 
     def search(block: slice) -> None:
         similarities = queries[block] @ points.T
         found.positions[block] = best = highest(similarities, count)
         found.similarities[block] = np.take_along_axis(similarities, best, axis=1)
 
-    list(map_on_threads(search, blocks(len(queries), min(PAIRS_PER_BLOCK // len(points) + 1, 2048))))
+    list(map_on_threads(search, blocks(queries.shape[0], min(PAIRS_PER_BLOCK // len(points) + 1, 2048))))
     return found
 
 

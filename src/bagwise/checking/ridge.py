@@ -17,6 +17,8 @@ SHARPNESS = 1.0
 PENALTY = 0.5
 LANDMARKS = 2000
 """Up to this many images the regression is exact. Past it, Nyström's method keeps the time linear."""
+LARGE, LANDMARKS_IF_LARGE = 20_000, 1200
+"""Past `LARGE` images, each has near neighbours to speak for the details, and fewer landmarks do."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Ridge:
 
     @classmethod
     def fit(cls, points: Floats, targets: csr_array) -> Self:
-        landmarks = points[spread(len(points), LANDMARKS)]
+        landmarks = points[spread(len(points), LANDMARKS if len(points) <= LARGE else LANDMARKS_IF_LARGE)]
         among = _kernel(landmarks, landmarks)
         offset = among.mean(axis=0)  # Near the true mean, so that float32 suffices for the products.
 

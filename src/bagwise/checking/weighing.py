@@ -72,8 +72,7 @@ class Weighing:
         """Settle the share of faults, and refit the scale and the bias to it.
 
         Few sound cases score like the lowest decoys, so the observed cases that do are that part of the
-        faults. That count errs high, far so where the evidence tells little, and the fit errs low; the share
-        is their geometric mean.
+        faults. That count is steady, but far too high where the evidence tells little; there the fit caps it.
         """
         if not len(observed) or not len(decoys):
             return self
@@ -82,7 +81,7 @@ class Weighing:
         counted = min(float(low + PRIOR_CASES * USUAL_SHARE) / (len(ours) + PRIOR_CASES), 0.5)
         fit = Weighing(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
         fit = fit.refitted(ours, theirs, stiffness=CALIBRATION_STIFFNESS)
-        fit = replace(fit, share=(counted * fit.share) ** 0.5)
+        fit = replace(fit, share=min(counted, 1.5 * fit.share))
         fit = fit.refitted(ours, theirs, stiffness=CALIBRATION_STIFFNESS, share_stiffness=1e5)
         [scale] = fit.weights.clip(0.05).tolist()
         return replace(

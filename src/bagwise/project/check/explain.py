@@ -41,7 +41,7 @@ def explain(outcome: Outcome, finding: Finding) -> Explanation:
         lookalikes=lookalikes,
         carriers=examples(_most_telling(outcome, carriers, position)),
         copies=tuple(checked.collection.names[at] for at in group if at != position),
-        place=_place(outcome, finding, position, carriers),
+        place=_place(outcome, finding, position, word),
     )
 
 
@@ -53,24 +53,16 @@ def _most_telling(outcome: Outcome, carriers: Ints, position: int) -> Ints:
     return carriers[highest(points @ target, EXAMPLES)] if len(carriers) else carriers
 
 
-def _place(outcome: Outcome, finding: Finding, position: int, carriers: Ints) -> Box | None:
-    """The source's own box for a tag. For a missing word, the region most like those of its carriers."""
-    checked, basis = outcome.checked, outcome.basis.collection
-    if boxes := checked.tagging.boxes.get((finding.image, finding.tag)):
+def _place(outcome: Outcome, finding: Finding, position: int, word: int) -> Box | None:
+    """The source's own box for a tag; for a missing word, the region that speaks for it most."""
+    collection, known = outcome.checked.collection, outcome.known
+    if boxes := outcome.checked.tagging.boxes.get((finding.image, finding.tag)):
         return boxes[0]
-    if (
-        finding.finding != "missing"
-        or not len(carriers)
-        or (labels := checked.collection.labels(position)) is None
-    ):
+    if finding.finding != "missing" or known is None or (labels := collection.labels(position)) is None:
         return None
-    theirs, usual = (
-        basis.bags(rows).vectors for rows in (carriers[spread(len(carriers), 40)], spread(len(basis), 60))
+    own = -1 if outcome.has_reference else known.witnesses.of_image[position]
+    named, detected = known.region_scores(
+        collection.bags(np.array([position])).vectors, np.array([word]), own=own
     )
-    everything = np.concatenate([theirs, usual])
-    everything -= (centre := everything.mean(axis=0))
-    # A ridge discriminant between the two sets of regions, which discounts what all regions share.
-    gram = everything.T @ everything + len(everything) / 20 * np.eye(len(centre), dtype=np.float32)
-    direction = np.linalg.solve(gram, theirs.mean(axis=0) - usual.mean(axis=0))
-    scores = (checked.collection.bags(np.array([position])).vectors - centre) @ direction
-    return bounding_box(labels == scores.argmax())
+    scores = named / known.lexicon.scales[3, word] + detected
+    return bounding_box(labels == scores.argmax()) if scores.any() else None

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from bagwise.checking.docket import Docket
+from bagwise.checking.evidence import Knowledge
 from bagwise.checking.levels import level_of
 from bagwise.checking.neighbours import Neighbours
 from bagwise.checking.reliability import Reliability
@@ -35,6 +36,7 @@ class Outcome:
     reliability: Reliability
     grounded: Bools
     """Per word: whether there is anything to judge it by, in other images or in its text."""
+    known: Knowledge | None = None
 
     @property
     def has_reference(self) -> bool:
@@ -54,27 +56,22 @@ class Outcome:
 def on_its_own(dossier: Dossier) -> Outcome:
     survey = dossier.survey()
     dossier = dossier.judged_as(dossier.levels(survey))
-    scores, reliability, grounded = (
-        Scores.empty(len(dossier.collection)),
-        Reliability(np.empty(0), 0, 0),
-        np.empty(0, bool),
-    )
-    if dossier.claims.words:
-        judge, docket = dossier.taught(survey)
-        scores, reliability, grounded = (
-            judge.score(docket),
-            judge.scales.reliability,
-            judge.known.grounded(own=1),
-        )
-    return Outcome(
+    outcome = Outcome(
         checked=dossier,
         survey=survey,
         basis=dossier,
         basis_survey=survey,
         near=survey.near,
-        scores=scores,
-        reliability=reliability,
-        grounded=grounded,
+        scores=Scores.empty(len(dossier.collection)),
+        reliability=Reliability(np.empty(0), 0, 0),
+        grounded=np.empty(0, bool),
+    )
+    if not dossier.claims.words:
+        return outcome
+    judge, docket = dossier.taught(survey)
+    scores, reliability, known = judge.score(docket), judge.scales.reliability, judge.known
+    return replace(
+        outcome, scores=scores, reliability=reliability, grounded=known.grounded(own=1), known=known
     )
 
 
@@ -100,6 +97,7 @@ def against(dossier: Dossier, reference: Dossier, fit: Fit) -> Outcome:
         scores=judge.score(docket),
         reliability=judge.scales.reliability,
         grounded=judge.known.grounded(own=0),
+        known=judge.known,
     )
 
 

@@ -44,15 +44,19 @@ def tag_reason(
     if flag == "unsure":
         return "This word cannot be judged on these images; look for yourself, or teach it."
     terms = CARGO_TERMS if cargo else PHOTO_TERMS
-    shows = kind == "missing" or flag == "no"
+    shows = kind == "missing" or (
+        flag == "no" and (2 * lookalikes >= min(of, LOOKALIKES) > 0 or ground == Ground.TAUGHT)
+    )
     why = (_for if shows else _against)(ground, lookalikes, min(of, LOOKALIKES)).format(**terms)
     if kind == "missing":
         lead = (
             "Suggested" if ground == Ground.UNTAGGED else terms["unclaimed"] if flag == "yes" else "Perhaps"
         )
         return f"{lead}: {why}."
+    if flag == "no" and (lookalikes < 0 or not of):
+        return "The evidence against it is too weak to flag."
     if flag == "no":
-        return f"Probably right: {why}."
+        return f"Looks right: {why}." if shows else f"Not flagged, though {why}."
     return why[0].upper() + why[1:] + (f"; “{better}” fits better." if better else ".")
 
 

@@ -16,20 +16,19 @@ if TYPE_CHECKING:
     from bagwise.project.check.findings import Findings
 
 DOUBTED_SIDE = 640
-AT_LEAST = 30
+AT_LEAST = 10
 """Where fewer are flagged, the most doubtful of the other tags fill up."""
 
 
 def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
-    outcome, flagged = findings.outcome, findings.where(flagged="yes")
-    shown = findings.highlights(top)
-    notes = [f"It shows the worst {len(shown):,} of {len(flagged):,} flagged findings."] * (
-        len(shown) < len(flagged)
-    )
-    if (room := min(top, AT_LEAST) - len(shown)) > 0:
+    outcome, shown, notes = findings.outcome, findings.highlights(top), []
+    if len(shown) == top:
+        notes.append(
+            f"It shows the worst {top:,} of {len(findings.where(flagged='yes')):,} flagged findings."
+        )
+    elif (room := min(top, AT_LEAST) - len(shown)) > 0:
         shown += findings.where(kind="wrong", flagged="no", answered=False).worst(room)
         notes.append("Few findings are flagged, so the most doubtful of the other tags follow them.")
-
     doubted = {finding.image for finding in shown}
 
     def thumbnail(example: Example) -> bytes:
