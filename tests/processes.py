@@ -43,6 +43,10 @@ def bagwise_after(code):
     return python(textwrap.dedent(code) + "\nfrom bagwise.cli import main\nmain()")
 
 
+EAGER = bagwise_after("import bagwise.project.index as index; index.SECONDS_PER_COMMIT = 0")
+"""`bagwise`, committing after every image."""
+
+
 def limited(**limits):
     """`bagwise` under resource limits, such as FSIZE=1000 for the bytes that a file may hold."""
     pytest.importorskip("resource")

@@ -9,10 +9,8 @@ import time
 import pytest
 
 from bagwise import Project
-from tests.processes import bagwise_after, finish, run, start, wait_until
+from tests.processes import EAGER, finish, run, start, wait_until
 from tests.tiny import RowsRecipe, contents, draw
-
-EAGER = bagwise_after("import bagwise.project.index as index; index.SECONDS_PER_COMMIT = 0")
 
 
 def kill_at(seed, process, *, steps):

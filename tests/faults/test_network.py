@@ -1,6 +1,8 @@
 """Getting the models, against a stand-in for the hub on this machine; and no connection after that."""
 
+import os
 import shutil
+import signal
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,7 +14,7 @@ from bagwise import BagwiseError, Project
 from bagwise.encoders import loaded
 from bagwise.encoders.models import DINO, MINILM, SIGLIP, ModelUnavailableError, fetch, user_cache
 from bagwise.indexing import default
-from tests.processes import python, run, start
+from tests.processes import finish, python, run, start
 from tests.tiny import draw, noise
 
 
@@ -61,13 +63,20 @@ def new_machine(folder, port):
     return caches | hub | {"BAGWISE_MODELS": "", "HF_TOKEN": "made-up"}
 
 
-def test_a_download_that_is_killed_or_breaks_off_is_made_good_by_the_next_run(tmp_path, hub):
+def test_a_download_that_is_stopped_or_breaks_off_is_made_good_by_the_next_run(tmp_path, hub):
     draw(folder := tmp_path / "images", 6)
     env = new_machine(tmp_path, hub.server_port)
     hub.fault = "stalls"
     with start("index", folder, env=env) as process:
         assert hub.halfway.wait(600)
         process.kill()
+
+    if os.name == "posix":
+        hub.halfway.clear()
+        hub.fault, process = "stalls", start("index", folder, env=env)
+        assert hub.halfway.wait(600)
+        process.send_signal(signal.SIGINT)
+        finish(process, status=130)
 
     hub.fault = "breaks"
     _, errors = run("index", folder, env=env, status=2)

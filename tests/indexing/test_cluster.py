@@ -12,13 +12,12 @@ import pytest
 from bagwise import InputError, Project
 from bagwise.indexing import cluster as module
 from bagwise.indexing.recipe import encode_shared_files
-from tests.processes import bagwise_after, finish, start, wait_until
+from tests.processes import EAGER, bagwise_after, finish, start, wait_until
 from tests.tiny import RowsRecipe, contents, draw
 
 distributed = pytest.importorskip("distributed")
 
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-EAGER = bagwise_after("import bagwise.project.index as index; index.SECONDS_PER_COMMIT = 0")
 
 
 class Cluster(ExitStack):

@@ -95,3 +95,10 @@ def test_an_answer_that_cannot_be_kept_is_refused(project, image, word):
     with pytest.raises(InputError):
         project.tag(image, word)
     assert project.workspace.records.revision() == 0
+
+
+def test_numpys_false_is_a_no_and_the_text_no_is_refused(project):
+    project.exclude("00.png", np.False_)
+    assert not project.workspace.corrections().excluded
+    with pytest.raises(InputError, match="True or False"):
+        project.answer(Finding("wrong", "00.png", "cat", 1, "yes"), "no")

@@ -3,6 +3,7 @@ import pytest
 
 from bagwise import InputError, Project
 from bagwise.core.arrays import unit
+from tests.processes import python, run
 from tests.tiny import noise, write_tags
 
 VECTORS = np.random.default_rng(0).normal(size=(3, 8))
@@ -85,3 +86,14 @@ def test_a_damaged_archive_gives_vectors_or_a_message(tmp_path):
             assert project.index(vectors=path) == 3
         except InputError as error:
             assert "own.npz" in str(error)
+
+
+def test_check_and_teaching_need_no_model(imported):
+    write_tags(imported, {"a.png": "cat", "c.png": "dog"})
+    code = """
+        import sys, bagwise
+        project = bagwise.Project.open(sys.argv[1])
+        print(len(project.check().where(kind="wrong")), len(project.concept("cat").ask(9)))
+        assert "onnxruntime" not in sys.modules
+    """
+    assert run(imported, program=python(code))[0] == "2 3\n"

@@ -40,7 +40,9 @@ class Answer:
     """The fingerprint of the image's content."""
     word: str = ""
     text: str = ""
-    """Also a removed tag's replacement, the tag set of a mismatch, or the twins of an excluded image."""
+    """Also a removed tag's replacement, the tag set of a mismatch, or the twins of an excluded image.
+    For a concept: "guessed yes" or "guessed no" on a test, or "pointed" for a click or a box.
+    """
     mask: str = ""
     """A region, from `pack_mask`; empty for the whole image."""
     claimed: bool = False

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from filelock import FileLock
+from onnxruntime import InferenceSession
 
 from bagwise.core.errors import BagwiseError, bad_file
 from bagwise.encoders.graph import Graph, Precision
@@ -17,13 +18,12 @@ from bagwise.encoders.models import GRAPH_VERSION, Device, Model, damaged, fetch
 
 log = logging.getLogger(__name__)
 
-Session = onnxruntime.InferenceSession
 Builder = Callable[[Path, Precision], bytes]
 
 onnxruntime.disable_telemetry_events()  # For Windows builds, which do not read ORT_DISABLE_TELEMETRY.
 
 
-def open_session(name: str, model: Model, build: Builder, *, device: Device = "cpu") -> Session:
+def open_session(name: str, model: Model, build: Builder, *, device: Device = "cpu") -> InferenceSession:
     """A session of the graph `name`, which is built from the model's weights if it is absent or damaged."""
     precision = precision_for(device)
     path = user_cache() / "graphs" / f"{name}-{model.sha256[:8]}-{GRAPH_VERSION}-{precision}.onnx"
@@ -51,13 +51,13 @@ def verified_weights(model: Model) -> Path:
     return path
 
 
-def start(graph: Path | bytes, *, device: Device = "cpu") -> Session:
+def start(graph: Path | bytes, *, device: Device = "cpu") -> InferenceSession:
     """A session that runs on its caller's thread. Many threads may call it at once, one input each."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     provider = "CUDAExecutionProvider" if device == "cuda" else "CPUExecutionProvider"
-    session = Session(graph, options, providers=[provider])
+    session = InferenceSession(graph, options, providers=[provider])
     if provider not in session.get_providers():  # ONNX Runtime falls back on the CPU without an error.
         raise BagwiseError("CUDA did not start: there is no usable NVIDIA GPU. Run without --device cuda.")
     return session

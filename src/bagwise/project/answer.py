@@ -21,7 +21,7 @@ class Answering:
 
     def finding(self, finding: Finding, right: bool, *, replacement: str = "") -> list[Answer]:
         """A `wrong` finding that is right removes its tag, and puts `replacement` in its place if given."""
-        kind, image = finding.finding, finding.image
+        kind, image, right = finding.finding, finding.image, _yes_or_no(right)
         if kind == "missing":
             return self.tag(image, finding.tag, right)
         if kind == "wrong" and right and replacement:
@@ -31,7 +31,7 @@ class Answering:
             return self.tag(image, finding.tag, not right)
         text = tag_set_text(self._tagging, image) if kind == "mismatch" else ""
         return [
-            Answer(about=kind, yes=bool(right), image=view, picture=self._picture(view), text=text)
+            Answer(about=kind, yes=right, image=view, picture=self._picture(view), text=text)
             for view in (self._views(image) if kind == "mismatch" else [image])
         ]
 
@@ -43,7 +43,7 @@ class Answering:
         return [
             Answer(
                 about="tag",
-                yes=bool(applies),
+                yes=_yes_or_no(applies),
                 image=view,
                 picture=self._picture(view),
                 word=word,
@@ -55,7 +55,7 @@ class Answering:
 
     def exclusion(self, image: str, excluded: bool = True) -> list[Answer]:
         picture = self._picture(image)
-        twins = [name for name, held in self._pictures.items() if held == picture and name != image]
+        twins = [name for name in self._holders[picture] if name != image]
         return [Answer(about="exclude", yes=excluded, image=image, picture=picture, text="\n".join(twins))]
 
     def claims(self, image: str, word: str) -> bool:
@@ -69,6 +69,13 @@ class Answering:
     @cached_property
     def _merged(self) -> dict[str, str]:
         return merged_words(self._tagging, self._workspace.records.answers("merge"))
+
+    @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        holders: dict[str, list[str]] = {}
+        for image, picture in self._pictures.items():
+            holders.setdefault(picture, []).append(image)
+        return holders
 
     def _picture(self, image: str) -> str:
         if image not in self._pictures:
@@ -102,6 +109,13 @@ def answer_from(workspace: Workspace, path: Path) -> int:
     if not standing.issuperset(answers):
         workspace.records.add(answers)
     return count
+
+
+def _yes_or_no(value: object) -> bool:
+    """The text "no" is true to Python, so it must not pass for an answer."""
+    if value not in (True, False):
+        raise InputError(f"An answer is True or False, not {value!r}.")
+    return bool(value)
 
 
 def _completed(answer: Answer, workspace: Workspace, path: Path) -> Answer:

@@ -58,6 +58,8 @@ class Database:
                 yield connection
         except UnicodeEncodeError as error:
             raise InputError(f"{error.object!a} is not Unicode text. Type it again.") from error
+        except sqlite3.ProgrammingError:
+            raise
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             raise self._explained(error) from error
 

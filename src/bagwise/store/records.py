@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterable
 from dataclasses import fields
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -41,10 +40,9 @@ class Records:
     def add(self, answers: Iterable[Answer]) -> int:
         """Store the answers as one action, all or none, and return its number."""
         insert = f"INSERT INTO answers (action, {', '.join(COLUMNS)}) VALUES (?{', ?' * len(COLUMNS)})"
-        rows = map(attrgetter(*COLUMNS), answers)
         with self._database.writing() as connection:
             action = connection.execute("INSERT INTO actions DEFAULT VALUES").lastrowid or 0
-            connection.executemany(insert, ((action, *row) for row in rows))
+            connection.executemany(insert, ((action, *_row(answer)) for answer in answers))
         return action
 
     def undo(self, action: int) -> None:
@@ -81,6 +79,14 @@ class Records:
                 connection.execute("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
 
 
-def _answer(values: list[Any]) -> Answer:
-    row = dict(zip(COLUMNS, values, strict=True))
-    return Answer(**row | {flag: bool(row[flag]) for flag in FLAGS})
+def _row(answer: Answer) -> list[Any]:
+    return _flagged(getattr(answer, column) for column in COLUMNS)
+
+
+def _answer(row: list[Any]) -> Answer:
+    return Answer(**dict(zip(COLUMNS, _flagged(row), strict=True)))
+
+
+def _flagged(row: Iterable[Any]) -> list[Any]:
+    """SQLite gives flags back as numbers, and would store NumPy's `False` as a byte, which is true."""
+    return [bool(value) if column in FLAGS else value for column, value in zip(COLUMNS, row, strict=True)]
