@@ -16,7 +16,7 @@ class Worklist:
     def __init__(self, findings: Findings) -> None:
         self.findings, self.summary, self.words = findings, findings.summary, findings.words
         self.checked = findings.outcome.checked
-        self.draws_heat = self.checked.collection.labels(0) is not None and not findings.outcome.has_reference
+        self.draws_heat = self.checked.collection.labels(0) is not None
         self._selections: dict[tuple[str | None, bool], Rows] = {}
 
     def page(

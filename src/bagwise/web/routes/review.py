@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from bagwise.core.findings import Example, Finding, Kind
-from bagwise.project.teach import word_heat
 from bagwise.web.desk import Desk
+from bagwise.web.heat import finding_heat
 from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, TheDesk, heat_map, tile
 
 router = APIRouter()
@@ -64,8 +64,7 @@ def evidence(desk: TheDesk, kind: Kind, image: str, tag: str = "", twin: str = "
 @router.get("/heat")
 def heat(desk: TheDesk, image: str, word: str) -> Json:
     """Where the image shows the word."""
-    desk.need_index()
-    return heat_map(word_heat(desk.workspace, word, image))
+    return heat_map(finding_heat(desk.workspace, desk.worklist.findings, word, image))
 
 
 def _twin(desk: Desk, finding: Finding) -> Json:

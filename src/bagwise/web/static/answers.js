@@ -29,21 +29,29 @@ const given = {
  * `memo` is handed to the view when the answer is undone.
  */
 export function save(path, body, { text, memo, then }) {
-  return change("Not saved", async () => {
-    const { action } = await post(path, body);
-    given.write([...given.read(), { action, text, memo }]);
-    announce("Saved", text);
-  }, then);
+  return change(
+    "Not saved",
+    async () => {
+      const { action } = await post(path, body);
+      given.write([...given.read(), { action, text, memo }]);
+      announce("Saved", text);
+    },
+    then,
+  );
 }
 
 export function undo(then) {
   const last = given.read().at(-1);
   if (!last) return false;
-  return change("Not undone", async () => {
-    await post("undo", { action: last.action });
-    given.write(given.read().slice(0, -1));
-    announce("Undone", last.text);
-  }, () => then(last.memo ?? {}));
+  return change(
+    "Not undone",
+    async () => {
+      await post("undo", { action: last.action });
+      given.write(given.read().slice(0, -1));
+      announce("Undone", last.text);
+    },
+    () => then(last.memo ?? {}),
+  );
 }
 
 export const isSaving = () => busy;
@@ -54,7 +62,10 @@ export const dropUndos = (isGone) => given.write(given.read().filter(({ memo }) 
 export function showUndo() {
   const last = given.read().at(-1);
   const ask = () => document.dispatchEvent(new Event("undo"));
-  fill(document.getElementById("undo"), button("Undo", "U", ask, { class: "quiet", disabled: !last, title: last?.text }));
+  fill(
+    document.getElementById("undo"),
+    button("Undo", "U", ask, { class: "quiet", disabled: !last, title: last?.text }),
+  );
 }
 
 export function announce(word, text) {
@@ -72,7 +83,10 @@ async function change(failure, write, then) {
       await write().finally(() => clearTimeout(slow));
     } catch (error) {
       fill(taken);
-      trouble("save", `${failure}. ${error.unreachable ? "Give it again when bagwise is back." : error.message}`);
+      trouble(
+        "save",
+        `${failure}. ${error.unreachable ? "Give it again when bagwise is back." : error.message}`,
+      );
       return false;
     }
     trouble("save");

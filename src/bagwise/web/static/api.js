@@ -3,7 +3,8 @@
 /** The latest reply of /api/status. */
 export const status = {};
 
-export const query = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""));
+export const query = (values) =>
+  new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""));
 
 export const get = (path, values = {}) => request(`${path}?${query(values)}`);
 
@@ -20,13 +21,21 @@ export class RequestError extends Error {
 }
 
 async function request(path, options = {}) {
-  const headers = { "Content-Type": "application/json", ...(status.project && { "X-Bagwise-Project": status.project }) };
+  const headers = {
+    "Content-Type": "application/json",
+    ...(status.project && { "X-Bagwise-Project": status.project }),
+  };
   const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
-    throw new RequestError("bagwise cannot be reached. Start `bagwise open` again; earlier answers are safe.", { unreachable: true });
+    throw new RequestError(
+      "bagwise cannot be reached. Start `bagwise open` again; earlier answers are safe.",
+      { unreachable: true },
+    );
   });
   const reply = await response.json().catch(() => null);
   if (response.ok && reply) return reply;
-  throw new RequestError(reply?.detail ?? `bagwise failed (${response.status}). Its terminal has the details.`);
+  throw new RequestError(
+    reply?.detail ?? `bagwise failed (${response.status}). Its terminal has the details.`,
+  );
 }
 
 /** Wrap slow `work` so that one call runs at a time. Calls made meanwhile become one, with the last arguments. */
@@ -36,10 +45,12 @@ export function oneAtATime(work) {
   let latest;
   return (...values) => {
     latest = values;
-    waiting ??= running = running.catch(() => {}).then(() => {
-      waiting = null;
-      return work(...latest);
-    });
+    waiting ??= running = running
+      .catch(() => {})
+      .then(() => {
+        waiting = null;
+        return work(...latest);
+      });
     return waiting;
   };
 }

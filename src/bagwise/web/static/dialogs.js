@@ -27,7 +27,13 @@ export function askForm(heading, confirm, ...children) {
       element.close();
     };
     const cancel = h("button", { type: "button", onclick: () => element.close() }, "Cancel");
-    const form = h("form", { onsubmit }, h("h2", heading), children, h(".buttons", cancel, h("button.primary", confirm)));
+    const form = h(
+      "form",
+      { onsubmit },
+      h("h2", heading),
+      children,
+      h(".buttons", cancel, h("button.primary", confirm)),
+    );
     const element = dialog("", heading, form);
     element.addEventListener("close", () => resolve(null));
     element.querySelector("input")?.select();
@@ -44,7 +50,10 @@ export function wordField(attributes) {
   const list = h("datalist", { id: `words-${fields++}` });
   const offer = oneAtATime(async (query) => {
     const { items } = await get("words", { query, order: "count", count: 12 }).catch(() => ({ items: [] }));
-    fill(list, items.map(({ word, meaning }) => h("option", { value: word }, meaning)));
+    fill(
+      list,
+      items.map(({ word, meaning }) => h("option", { value: word }, meaning)),
+    );
   });
   const input = h("input", { list: list.id, autocomplete: "off", spellcheck: "false", ...attributes });
   input.addEventListener("input", () => offer(input.value));

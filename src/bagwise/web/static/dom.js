@@ -22,7 +22,8 @@ export function fill(parent, ...children) {
   const focused = parent.contains(document.activeElement) && document.activeElement;
   parent.replaceChildren(...present(children));
   if (!focused || focused === document.activeElement) return;
-  const identity = (control) => control.getAttribute("aria-keyshortcuts") ?? control.dataset.name ?? control.textContent;
+  const identity = (control) =>
+    control.getAttribute("aria-keyshortcuts") ?? control.dataset.name ?? control.textContent;
   const controls = [...parent.querySelectorAll("button, a, input, select")];
   controls.find((control) => identity(control) === identity(focused))?.focus({ preventScroll: true });
 }
@@ -36,14 +37,28 @@ export const term = ({ word, meaning }) =>
 export const quoted = ({ word, meaning }) => `“${meaning || word}”`;
 
 export const tagList = (tags, none = "") =>
-  h("ul.tags", tags.map((tag) => h(tag.marked ? "li.marked" : "li", term(tag))), !tags.length && h("li.aside", none));
+  h(
+    "ul.tags",
+    tags.map((tag) => h(tag.marked ? "li.marked" : "li", term(tag))),
+    !tags.length && h("li.aside", none),
+  );
 
 export const empty = (heading, ...rest) =>
-  h(".empty", h("h2", heading), present(rest).map((part) => (typeof part === "string" ? h("p", part) : part)));
+  h(
+    ".empty",
+    h("h2", heading),
+    present(rest).map((part) => (typeof part === "string" ? h("p", part) : part)),
+  );
 
 export function select(label, options, chosen, change) {
-  const choices = Object.entries(options).map(([value, text]) => h("option", { value, selected: value === chosen }, text));
-  return h("select", { "aria-label": label, "data-name": label, onchange: (event) => change(event.target.value) }, choices);
+  const choices = Object.entries(options).map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
+  return h(
+    "select",
+    { "aria-label": label, "data-name": label, onchange: (event) => change(event.target.value) },
+    choices,
+  );
 }
 
 export const number = (count) => count.toLocaleString("en");
@@ -52,7 +67,8 @@ export const capital = (text) => text[0].toUpperCase() + text.slice(1);
 export const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
 
 /** It never rounds a doubt up to a certainty. */
-export const percent = (share) => (share > 0.99 ? ">99%" : share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`);
+export const percent = (share) =>
+  share > 0.99 ? ">99%" : share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`;
 
 /** Say something to a screen reader alone. */
 export const speak = (text) => (document.getElementById("spoken").textContent = text);

@@ -6,7 +6,15 @@ import { counted, quoted } from "./dom.js";
 const those = (images) => (images.length === 1 ? images[0] : counted(images.length, "image"));
 
 export const saveTag = (images, term, applies, then) =>
-  save("tag", { images, word: term.word, applies }, { text: `${quoted(term)} is ${applies ? "" : "not "}in ${those(images)}`, then });
+  save(
+    "tag",
+    { images, word: term.word, applies },
+    { text: `${quoted(term)} is ${applies ? "" : "not "}in ${those(images)}`, then },
+  );
 
 export const saveExclusion = (images, excluded, then) =>
-  save("exclude", { images, excluded }, { text: `${excluded ? "Excluded" : "Took back"} ${those(images)}`, then });
+  save(
+    "exclude",
+    { images, excluded },
+    { text: `${excluded ? "Excluded" : "Took back"} ${those(images)}`, then },
+  );

@@ -17,7 +17,8 @@ const FORMATS = {
   answers: "Only your answers",
 };
 
-export const download = (file, name = file) => h("a", { href: `api/download?${query({ file })}`, download: name }).click();
+export const download = (file, name = file) =>
+  h("a", { href: `api/download?${query({ file })}`, download: name }).click();
 
 export function showExport() {
   const names = Object.fromEntries(status.formats.map((format) => [format, FORMATS[format] ?? format]));
@@ -31,7 +32,10 @@ export function showExport() {
     submit.disabled = true;
     fill(result, "Writing…");
     try {
-      const { message, files } = await post("export", { format: format.value, predictions: predictions.checked && !predictions.disabled });
+      const { message, files } = await post("export", {
+        format: format.value,
+        predictions: predictions.checked && !predictions.disabled,
+      });
       fill(result, message);
       files.forEach((file) => download(file));
     } catch (error) {
@@ -40,11 +44,18 @@ export function showExport() {
     submit.disabled = false;
   }
 
-  const element = dialog("", "Export", h("form", { onsubmit },
-    h("h2", "Export"),
-    h("p.faint", "The tags with your answers applied. Your own files are never changed."),
-    format,
-    h("label.check", predictions, "Add the taught concepts, marked as predictions"),
-    result,
-    h(".buttons", h("button", { type: "button", onclick: () => element.close() }, "Close"), submit)));
+  const element = dialog(
+    "",
+    "Export",
+    h(
+      "form",
+      { onsubmit },
+      h("h2", "Export"),
+      h("p.faint", "The tags with your answers applied. Your own files are never changed."),
+      format,
+      h("label.check", predictions, "Add the taught concepts, marked as predictions"),
+      result,
+      h(".buttons", h("button", { type: "button", onclick: () => element.close() }, "Close"), submit),
+    ),
+  );
 }

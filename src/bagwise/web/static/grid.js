@@ -22,11 +22,18 @@ export class Grid {
   constructor({ label, fetch, badge = () => null, open, changed }) {
     Object.assign(this, { fetch, badge, open, changed });
     this.sheet = h(".sheet", { role: "presentation" });
-    this.element = h(".grid", {
-      role: "listbox", tabindex: 0, "aria-label": label, "aria-multiselectable": true,
-      onscroll: () => this.#draw(),
-      onkeydown: (event) => this.#press(event),
-    }, this.sheet);
+    this.element = h(
+      ".grid",
+      {
+        role: "listbox",
+        tabindex: 0,
+        "aria-label": label,
+        "aria-multiselectable": true,
+        onscroll: () => this.#draw(),
+        onkeydown: (event) => this.#press(event),
+      },
+      this.sheet,
+    );
     new ResizeObserver(() => this.#draw()).observe(this.element);
   }
 
@@ -74,7 +81,8 @@ export class Grid {
     const { top, height, columns, stretch } = this.#layout();
     const y = Math.floor(this.#cursor / columns) * TILE.height;
     if (y < top) this.element.scrollTop = Math.floor(y / stretch);
-    else if (y + TILE.height > top + height) this.element.scrollTop = Math.ceil((y + TILE.height - height) / stretch);
+    else if (y + TILE.height > top + height)
+      this.element.scrollTop = Math.ceil((y + TILE.height - height) / stretch);
     this.#show();
     return this.current;
   }
@@ -112,7 +120,8 @@ export class Grid {
       tile.classList.toggle("cursor", at === this.#cursor);
       tiles.set(at, tile);
     }
-    const same = tiles.size === this.sheet.childElementCount && [...tiles.values()].every((tile) => tile.isConnected);
+    const same =
+      tiles.size === this.sheet.childElementCount && [...tiles.values()].every((tile) => tile.isConnected);
     if (!same) fill(this.sheet, [...tiles.values()]);
     this.#tiles = tiles;
     this.element.setAttribute("aria-activedescendant", tiles.get(this.#cursor)?.id ?? "");
@@ -134,11 +143,20 @@ export class Grid {
 
   #tile(item, at) {
     const badge = item.excluded ? "excluded" : this.badge(item);
-    return h(item.excluded ? ".tile.excluded" : ".tile", {
-      id: `tile-${at}`, role: "option", title: item.image, "aria-posinset": at + 1, "aria-setsize": this.total,
-      onclick: (event) => this.#pick(at, event.shiftKey),
-      ondblclick: () => this.open(item),
-    }, h(".frame", thumbnail(item.image, { alt: item.image }), badge && h("span.badge", badge)), tagList(item.tags, item.image));
+    return h(
+      item.excluded ? ".tile.excluded" : ".tile",
+      {
+        id: `tile-${at}`,
+        role: "option",
+        title: item.image,
+        "aria-posinset": at + 1,
+        "aria-setsize": this.total,
+        onclick: (event) => this.#pick(at, event.shiftKey),
+        ondblclick: () => this.open(item),
+      },
+      h(".frame", thumbnail(item.image, { alt: item.image }), badge && h("span.badge", badge)),
+      tagList(item.tags, item.image),
+    );
   }
 
   #pick(at, asRange) {
@@ -151,7 +169,8 @@ export class Grid {
 
   #select(from, to) {
     for (const [page, items] of this.#pages) {
-      const within = (_, offset) => page * PAGE + offset === clamp(page * PAGE + offset, Math.min(from, to), Math.max(from, to));
+      const within = (_, offset) =>
+        page * PAGE + offset === clamp(page * PAGE + offset, Math.min(from, to), Math.max(from, to));
       items.filter(within).forEach(({ image }) => this.selected.add(image));
     }
   }
@@ -166,8 +185,14 @@ export class Grid {
     const { columns, height } = this.#layout();
     const screen = columns * Math.max(Math.floor(height / TILE.height), 1);
     const step = {
-      ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns,
-      PageUp: -screen, PageDown: screen, Home: -this.total, End: this.total,
+      ArrowLeft: -1,
+      ArrowRight: 1,
+      ArrowUp: -columns,
+      ArrowDown: columns,
+      PageUp: -screen,
+      PageDown: screen,
+      Home: -this.total,
+      End: this.total,
     }[event.key];
     if (step) {
       const from = this.#cursor;

@@ -13,12 +13,40 @@ const IN_A_GRID = [
 export function showHelp(advice) {
   const all = shortcuts();
   const own = all.filter(({ control }) => control.closest("main"));
-  const everywhere = [...all.filter((each) => !own.includes(each)), { keys: ["Escape"], label: "Close a dialog, or leave a field" }];
+  const everywhere = [
+    ...all.filter((each) => !own.includes(each)),
+    { keys: ["Escape"], label: "Close a dialog, or leave a field" },
+  ];
   const list = (heading, entries) =>
-    entries.length > 0 && h("section", h("h3", heading), h("dl", entries.map(({ keys, label }) =>
-      [h("dt", keys.map(keyCap), h("span.unseen", keys.join(" or "))), h("dd", label)])));
-  const element = dialog(".help", "Keys",
-    h("header", h("h2", "Keys"), button("Close", "Escape ?", () => element.close(), { class: "quiet" })),
+    entries.length > 0 &&
+    h(
+      "section",
+      h("h3", heading),
+      h(
+        "dl",
+        entries.map(({ keys, label }) => [
+          h("dt", keys.map(keyCap), h("span.unseen", keys.join(" or "))),
+          h("dd", label),
+        ]),
+      ),
+    );
+  const element = dialog(
+    ".help",
+    "Keys",
+    h(
+      "header",
+      h("h2", "Keys"),
+      button("Close", "Escape ?", () => element.close(), { class: "quiet" }),
+    ),
     h("p", advice),
-    h(".columns", list("Here", own), h("div", list("Everywhere", everywhere), list("In the grid", document.querySelector(".grid") ? IN_A_GRID : []))));
+    h(
+      ".columns",
+      list("Here", own),
+      h(
+        "div",
+        list("Everywhere", everywhere),
+        list("In the grid", document.querySelector(".grid") ? IN_A_GRID : []),
+      ),
+    ),
+  );
 }

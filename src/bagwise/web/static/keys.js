@@ -8,8 +8,12 @@ export const keyCap = (key) => h("kbd", { "aria-hidden": true }, SIGNS[key] ?? k
 
 /** `keys` are separated by spaces, and the first is shown. */
 export const button = (label, keys, onclick, attributes = {}) =>
-  h("button", { type: "button", "aria-keyshortcuts": keys || null, onclick, ...attributes },
-    h("span", label), keys && keyCap(keys.split(" ")[0]));
+  h(
+    "button",
+    { type: "button", "aria-keyshortcuts": keys || null, onclick, ...attributes },
+    h("span", label),
+    keys && keyCap(keys.split(" ")[0]),
+  );
 
 /** A key without a button to see. It may be held down. */
 export const shortcut = (label, keys, onclick) => button(label, keys, onclick, { hidden: true });
@@ -32,7 +36,11 @@ function keyOf(event) {
 }
 
 // The second click of a double click must not answer what nobody has seen.
-document.addEventListener("click", (event) => event.detail > 1 && event.target.closest(".verdict, .question") && event.stopPropagation(), true);
+document.addEventListener(
+  "click",
+  (event) => event.detail > 1 && event.target.closest(".verdict, .question") && event.stopPropagation(),
+  true,
+);
 
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || !event.key) return;
@@ -42,7 +50,11 @@ document.addEventListener("keydown", (event) => {
   }
   if (event.target.matches("input") && event.key.startsWith("Arrow")) return;
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  const key = !modified ? keyOf(event) : keyOf(event) === "Z" && !event.shiftKey && !event.altKey ? "U" : null;
+  const key = !modified
+    ? keyOf(event)
+    : keyOf(event) === "Z" && !event.shiftKey && !event.altKey
+      ? "U"
+      : null;
   const { control } = shortcuts().find(({ keys }) => keys.includes(key)) ?? {};
   if (!control) return;
   event.preventDefault();

@@ -28,9 +28,21 @@ function route() {
   const view = current();
   const tab = view.tab ?? view;
   lastPlaces.set(view, location.hash);
-  fill(part("views"), Object.entries(TABS).map(([name, each], at) =>
-    h("a", { href: lastPlaces.get(each) || `#${name}`, "aria-current": each === tab ? "page" : null, "aria-keyshortcuts": at + 1 },
-      h("span", each.label), keyCap(`${at + 1}`))));
+  fill(
+    part("views"),
+    Object.entries(TABS).map(([name, each], at) =>
+      h(
+        "a",
+        {
+          href: lastPlaces.get(each) || `#${name}`,
+          "aria-current": each === tab ? "page" : null,
+          "aria-keyshortcuts": at + 1,
+        },
+        h("span", each.label),
+        keyCap(`${at + 1}`),
+      ),
+    ),
+  );
   document.title = `${tab.label} · ${status.title} · bagwise`;
   const root = h(".view");
   fill(part("view"), root);
@@ -40,14 +52,21 @@ function route() {
 }
 
 function waiting() {
-  if (status.error) return empty("bagwise cannot go on", status.error, button("Try again", "", rescan, { class: "primary" }));
-  const meanwhile = status.indexed ? "Teach and Browse work already." : "Each image is read once. You can stop at any time, and go on later.";
+  if (status.error)
+    return empty("bagwise cannot go on", status.error, button("Try again", "", rescan, { class: "primary" }));
+  const meanwhile = status.indexed
+    ? "Teach and Browse work already."
+    : "Each image is read once. You can stop at any time, and go on later.";
   return empty(status.task?.label ?? (status.activity || "Starting"), progress(), meanwhile);
 }
 
 function progress() {
   const { done, total } = status.task ?? {};
-  return h("span.progress", h("progress", { max: total, value: total && done, "aria-label": status.activity }), total > 0 && `${number(done)} of ${number(total)}`);
+  return h(
+    "span.progress",
+    h("progress", { max: total, value: total && done, "aria-label": status.activity }),
+    total > 0 && `${number(done)} of ${number(total)}`,
+  );
 }
 
 async function rescan() {
@@ -90,15 +109,18 @@ function switchTheme() {
 }
 
 const systemTheme = matchMedia("(prefers-color-scheme: dark)");
-const applyTheme = () => (document.documentElement.dataset.theme = localStorage.theme ?? (systemTheme.matches ? "dark" : "light"));
+const applyTheme = () =>
+  (document.documentElement.dataset.theme = localStorage.theme ?? (systemTheme.matches ? "dark" : "light"));
 systemTheme.addEventListener("change", applyTheme);
 applyTheme();
 
-fill(part("tools"),
+fill(
+  part("tools"),
   button("Rescan", "", rescan, { class: "quiet", title: "Read the folder and the tag file again" }),
   button("Theme", "D", switchTheme, { class: "quiet", "aria-label": "Theme: light or dark" }),
   button("Help", "?", () => showHelp(current().help), { class: "quiet" }),
-  button("Export", "E", () => status.formats && showExport()));
+  button("Export", "E", () => status.formats && showExport()),
+);
 
 addEventListener("hashchange", () => status.project && route());
 document.addEventListener("undo", () => undo((memo) => (shown?.undone ?? shown?.refresh)?.(memo)));

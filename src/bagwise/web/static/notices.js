@@ -12,8 +12,16 @@ export function trouble(topic, message) {
   else troubles.delete(topic);
   // An open dialog covers the page, so the band moves into it.
   moveBand();
-  fill(band, [...troubles].map(([name, text]) =>
-    h(`p.${name}`, h("span", text), name !== "server" && h("button.quiet", { type: "button", onclick: () => trouble(name) }, "Dismiss"))));
+  fill(
+    band,
+    [...troubles].map(([name, text]) =>
+      h(
+        `p.${name}`,
+        h("span", text),
+        name !== "server" && h("button.quiet", { type: "button", onclick: () => trouble(name) }, "Dismiss"),
+      ),
+    ),
+  );
 }
 
 export function moveBand() {

@@ -26,26 +26,41 @@ export function picture(image, { size = "large", reference } = {}, ...overlays) 
 
 export function boxOverlay([left, top, right, bottom]) {
   const share = (value) => `${100 * value}%`;
-  return h(".box", { style: { left: share(left), top: share(top), width: share(right - left), height: share(bottom - top) } });
+  return h(".box", {
+    style: { left: share(left), top: share(top), width: share(right - left), height: share(bottom - top) },
+  });
 }
 
 /** Outline the cells of `mask` that are 1, which may be in several pieces, and dim the rest. */
 export function regionOverlay(mask) {
   let [outside, edges] = ["", ""];
-  mask.forEach((row, y) => row.forEach((inside, x) => {
-    if (!inside) return (outside += `M${x} ${y}h1v1h-1z`);
-    if (!mask[y - 1]?.[x]) edges += `M${x} ${y}h1`;
-    if (!mask[y + 1]?.[x]) edges += `M${x} ${y + 1}h1`;
-    if (!row[x - 1]) edges += `M${x} ${y}v1`;
-    if (!row[x + 1]) edges += `M${x + 1} ${y}v1`;
-  }));
+  mask.forEach((row, y) =>
+    row.forEach((inside, x) => {
+      if (!inside) return (outside += `M${x} ${y}h1v1h-1z`);
+      if (!mask[y - 1]?.[x]) edges += `M${x} ${y}h1`;
+      if (!mask[y + 1]?.[x]) edges += `M${x} ${y + 1}h1`;
+      if (!row[x - 1]) edges += `M${x} ${y}v1`;
+      if (!row[x + 1]) edges += `M${x + 1} ${y}v1`;
+    }),
+  );
   const drawn = (tag, attributes) => {
     const element = document.createElementNS(SVG, tag);
     for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
     return element;
   };
-  const svg = drawn("svg", { class: "region", viewBox: `0 0 ${mask[0].length} ${mask.length}`, preserveAspectRatio: "none", "aria-hidden": true });
-  svg.append(...[["outside", outside], ["halo", edges], ["edge", edges]].map(([name, d]) => drawn("path", { class: name, d })));
+  const svg = drawn("svg", {
+    class: "region",
+    viewBox: `0 0 ${mask[0].length} ${mask.length}`,
+    preserveAspectRatio: "none",
+    "aria-hidden": true,
+  });
+  svg.append(
+    ...[
+      ["outside", outside],
+      ["halo", edges],
+      ["edge", edges],
+    ].map(([name, d]) => drawn("path", { class: name, d })),
+  );
   return svg;
 }
 
@@ -62,7 +77,10 @@ export function heatOverlay(heat) {
     for (let x = 0; x < HEAT_SIDE; x++) {
       const value = between(heat, y, (row) => between(row, x, (cell) => cell));
       const glow = clamp((value - 0.15) / 0.55, 0, 1);
-      pixels.data.set([15 + 240 * glow, 18 + 170 * glow ** 2, 45 - 25 * glow, 150 - 25 * glow], 4 * (y * HEAT_SIDE + x));
+      pixels.data.set(
+        [15 + 240 * glow, 18 + 170 * glow ** 2, 45 - 25 * glow, 150 - 25 * glow],
+        4 * (y * HEAT_SIDE + x),
+      );
     }
   }
   canvas.getContext("2d").putImageData(pixels, 0, 0);

@@ -34,7 +34,11 @@ export function showImage(image, { reference = false, step, heat } = {}) {
 
   function place({ zoom, x, y }) {
     const room = (size) => (size * zoom) / 2;
-    view = { zoom, x: clamp(x, -room(frame.offsetWidth), room(frame.offsetWidth)), y: clamp(y, -room(frame.offsetHeight), room(frame.offsetHeight)) };
+    view = {
+      zoom,
+      x: clamp(x, -room(frame.offsetWidth), room(frame.offsetWidth)),
+      y: clamp(y, -room(frame.offsetHeight), room(frame.offsetHeight)),
+    };
     frame.style.transform = `translate(${view.x}px, ${view.y}px) scale(${zoom})`;
     const scale = (zoom * frame.offsetWidth) / frame.firstChild.naturalWidth;
     level.textContent = Number.isFinite(scale) ? `${Math.round(100 * scale)}%` : "";
@@ -86,19 +90,37 @@ export function showImage(image, { reference = false, step, heat } = {}) {
       const word = await askWord("Add a tag", "Add");
       if (word) saveTag([image], { word }, true, edited);
     };
-    const remove = (tag) => h("button.remove", { "aria-label": `Remove ${tag.word}`, onclick: () => saveTag([image], tag, false, edited) }, "×");
+    const remove = (tag) =>
+      h(
+        "button.remove",
+        { "aria-label": `Remove ${tag.word}`, onclick: () => saveTag([image], tag, false, edited) },
+        "×",
+      );
     const leave = (act) => () => {
       element.close();
       act();
     };
-    fill(side,
+    fill(
+      side,
       h("h3", excluded ? "Excluded from checks and exports" : "Tags"),
-      h("ul.tags", tags.map((tag) => h("li", term(tag), remove(tag)))),
+      h(
+        "ul.tags",
+        tags.map((tag) => h("li", term(tag), remove(tag))),
+      ),
       button("Add a tag…", "T", add),
       button(excluded ? "Take it back" : "Exclude", "X", () => saveExclusion([image], !excluded, edited)),
-      button("Find similar images", "F", leave(() => go("browse", { by: "similar", query: image }))),
-      button("Teach from this example…", "G", leave(() => startConcept({ example: image }))),
-      button("Undo", "U", () => undo(edited)));
+      button(
+        "Find similar images",
+        "F",
+        leave(() => go("browse", { by: "similar", query: image })),
+      ),
+      button(
+        "Teach from this example…",
+        "G",
+        leave(() => startConcept({ example: image })),
+      ),
+      button("Undo", "U", () => undo(edited)),
+    );
   }
 
   function edited() {
@@ -107,20 +129,55 @@ export function showImage(image, { reference = false, step, heat } = {}) {
   }
 
   const slider = (quality) =>
-    h("input", { type: "range", min: -2, max: 3, step: 0.05, oninput: (event) => adjust({ [quality]: +event.target.value }) });
+    h("input", {
+      type: "range",
+      min: -2,
+      max: 3,
+      step: 0.05,
+      oninput: (event) => adjust({ [quality]: +event.target.value }),
+    });
   const sliders = { contrast: slider("contrast"), brightness: slider("brightness") };
-  const sideways = (direction) => () => (step && view.zoom === 1 ? show(step(direction)) : pan(-80 * direction, 0));
-  const element = dialog(".viewer", "Image at full size", h(".body", stage, h("aside",
-    h("header", name, button("Close", "Escape Z", () => element.close(), { class: "quiet" })),
-    side,
-    h("h3", "Zoom ", level),
-    h(".row", button("In", "Plus =", () => zoomBy(1.5)), button("Out", "-", () => zoomBy(1 / 1.5)), button("1:1", "0", actualSize)),
-    h("label.slider", "Contrast", sliders.contrast),
-    h("label.slider", "Brightness", sliders.brightness),
-    h(".row", button("Invert", "I", () => adjust({ inverted: !look.inverted })), button("Reset", "R", () => adjust(NEUTRAL))),
-    heat && button("Heat map", "H", toggleHeat),
-    h("p.faint", `Scroll to zoom, drag or use the arrows to move.${step ? " Unzoomed, ← and → go to the next image." : ""}`),
-    shortcut("Left", "ArrowLeft", sideways(-1)), shortcut("Right", "ArrowRight", sideways(1)),
-    shortcut("Up", "ArrowUp", () => pan(0, 80)), shortcut("Down", "ArrowDown", () => pan(0, -80)))));
+  const sideways = (direction) => () =>
+    step && view.zoom === 1 ? show(step(direction)) : pan(-80 * direction, 0);
+  const element = dialog(
+    ".viewer",
+    "Image at full size",
+    h(
+      ".body",
+      stage,
+      h(
+        "aside",
+        h(
+          "header",
+          name,
+          button("Close", "Escape Z", () => element.close(), { class: "quiet" }),
+        ),
+        side,
+        h("h3", "Zoom ", level),
+        h(
+          ".row",
+          button("In", "Plus =", () => zoomBy(1.5)),
+          button("Out", "-", () => zoomBy(1 / 1.5)),
+          button("1:1", "0", actualSize),
+        ),
+        h("label.slider", "Contrast", sliders.contrast),
+        h("label.slider", "Brightness", sliders.brightness),
+        h(
+          ".row",
+          button("Invert", "I", () => adjust({ inverted: !look.inverted })),
+          button("Reset", "R", () => adjust(NEUTRAL)),
+        ),
+        heat && button("Heat map", "H", toggleHeat),
+        h(
+          "p.faint",
+          `Scroll to zoom, drag or use the arrows to move.${step ? " Unzoomed, ← and → go to the next image." : ""}`,
+        ),
+        shortcut("Left", "ArrowLeft", sideways(-1)),
+        shortcut("Right", "ArrowRight", sideways(1)),
+        shortcut("Up", "ArrowUp", () => pan(0, 80)),
+        shortcut("Down", "ArrowDown", () => pan(0, -80)),
+      ),
+    ),
+  );
   show(image);
 }

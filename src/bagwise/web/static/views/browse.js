@@ -28,15 +28,20 @@ const COUNTS = {
 
 function show(root, { by, query = "" }) {
   if (!Object.hasOwn(COUNTS, by) || (!query && by !== "excluded")) by = "all";
-  const [found, actions, nothing] = [h("p.found", { role: "status" }, "Searching…"), h(".bar.actions"), h("div")];
+  const [found, actions, nothing] = [
+    h("p.found", { role: "status" }, "Searching…"),
+    h(".bar.actions"),
+    h("div"),
+  ];
   const grid = new Grid({
     label: "Images",
     fetch: (skip, count) => get("images", { by, query, skip, count }),
     badge: ({ probability }) => probability !== undefined && percent(probability),
-    open: ({ image }) => showImage(image, {
-      step: (direction) => grid.move(direction)?.image,
-      heat: by === "concept" && ((image) => get("concept/heat", { name: query, image })),
-    }),
+    open: ({ image }) =>
+      showImage(image, {
+        step: (direction) => grid.move(direction)?.image,
+        heat: by === "concept" && ((image) => get("concept/heat", { name: query, image })),
+      }),
     changed: draw,
   });
 
@@ -47,7 +52,9 @@ function show(root, { by, query = "" }) {
   }
 
   async function addTag(images) {
-    const word = await askWord(`Add a tag to ${counted(images.length, "image")}`, "Add", { value: by === "concept" ? query : "" });
+    const word = await askWord(`Add a tag to ${counted(images.length, "image")}`, "Add", {
+      value: by === "concept" ? query : "",
+    });
     if (word) saveTag(images, { word }, true, answered);
   }
 
@@ -57,32 +64,70 @@ function show(root, { by, query = "" }) {
     const takesBack = grid.selected.size ? by === "excluded" : grid.current?.excluded;
     const count = COUNTS[by](grid.total, query);
     if (found.textContent !== count) fill(found, by === "similar" && thumbnail(query), h("bdi", count));
-    fill(actions,
-      h("p", grid.selected.size ? `${counted(images.length, "image")} selected` : h("bdi.faint", grid.current?.image)),
+    fill(
+      actions,
+      h(
+        "p",
+        grid.selected.size
+          ? `${counted(images.length, "image")} selected`
+          : h("bdi.faint", grid.current?.image),
+      ),
       button("Select all in view", "A", () => grid.selectInView(), { class: "quiet" }),
-      button("Select none", "Escape", () => grid.selectNone(), { class: "quiet", disabled: !grid.selected.size }),
+      button("Select none", "Escape", () => grid.selectNone(), {
+        class: "quiet",
+        disabled: !grid.selected.size,
+      }),
       button("Zoom", "Z", () => grid.open(grid.current), when),
       button("Find similar", "F", () => go("browse", { by: "similar", query: grid.current.image }), when),
       button("Add a tag…", "T", () => addTag(images), when),
-      button(takesBack ? "Take back" : "Exclude", "X", () => saveExclusion(images, !takesBack, answered), when));
-    fill(nothing, !grid.total && (by === "excluded" ? empty("No image is excluded") : empty("No image has this tag", "Words lists the tags that are checked.")));
+      button(
+        takesBack ? "Take back" : "Exclude",
+        "X",
+        () => saveExclusion(images, !takesBack, answered),
+        when,
+      ),
+    );
+    fill(
+      nothing,
+      !grid.total &&
+        (by === "excluded"
+          ? empty("No image is excluded")
+          : empty("No image has this tag", "Words lists the tags that are checked.")),
+    );
   }
 
-  const chip = (name, label) => h("a.chip", { href: address("browse", { by: name }), "aria-current": by === name }, label);
-  fill(root, h(".bar", searchForm(by, query), found, h(".chips", chip("all", "All"), chip("excluded", "Excluded"))), nothing, grid.element, actions);
+  const chip = (name, label) =>
+    h("a.chip", { href: address("browse", { by: name }), "aria-current": by === name }, label);
+  fill(
+    root,
+    h(".bar", searchForm(by, query), found, h(".chips", chip("all", "All"), chip("excluded", "Excluded"))),
+    nothing,
+    grid.element,
+    actions,
+  );
   grid.element.focus();
-  const load = () => grid.reload().catch((error) => {
-    fill(found);
-    fill(nothing, empty("That cannot be shown", error.message));
-  });
+  const load = () =>
+    grid.reload().catch((error) => {
+      fill(found);
+      fill(nothing, empty("That cannot be shown", error.message));
+    });
   load();
   return { refresh: load, reranked: () => by === "tag" && load() };
 }
 
 function searchForm(by, query) {
   const ways = { ...(status.readsWords && { phrase: "Phrase" }), tag: "Tag", similar: "File name" };
-  const hints = { phrase: "What it shows, such as “a red boat”", tag: "One of your tags", similar: "An image, to find others like it" };
-  const [input, list] = wordField({ type: "search", value: by in ways ? query : "", "aria-label": "Search", "aria-keyshortcuts": "/" });
+  const hints = {
+    phrase: "What it shows, such as “a red boat”",
+    tag: "One of your tags",
+    similar: "An image, to find others like it",
+  };
+  const [input, list] = wordField({
+    type: "search",
+    value: by in ways ? query : "",
+    "aria-label": "Search",
+    "aria-keyshortcuts": "/",
+  });
   const adapt = (chosen) => {
     input.placeholder = hints[chosen];
     input.setAttribute("list", chosen === "tag" ? list.id : "");

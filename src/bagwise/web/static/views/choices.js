@@ -15,11 +15,17 @@ export function choicesFor({ kind, tag, suggestion, twin }) {
       return [
         yes("Yes, keep it", `Kept ${word} on`, { right: false }),
         no("No, remove it", `Removed ${word} from`, { right: true }),
-        ...(suggestion ? [{ ...replacing(tag, suggestion), key: "R", label: `Replace with ${quoted(suggestion)}` }] : []),
+        ...(suggestion
+          ? [{ ...replacing(tag, suggestion), key: "R", label: `Replace with ${quoted(suggestion)}` }]
+          : []),
         exclude,
       ];
     case "missing":
-      return [yes("Yes, add it", `Added ${word} to`, { right: true }), no("No, leave it out", `Left ${word} off`, { right: false }), exclude];
+      return [
+        yes("Yes, add it", `Added ${word} to`, { right: true }),
+        no("No, leave it out", `Left ${word} off`, { right: false }),
+        exclude,
+      ];
     case "mismatch":
       return [
         yes("Yes, keep them", `Kept the ${noun}s of`, { right: false }),
@@ -30,7 +36,16 @@ export function choicesFor({ kind, tag, suggestion, twin }) {
       return [
         yes(kind === "duplicate" ? "Yes, keep both" : "Yes, keep it", "Kept", { right: false }),
         { ...no("No, exclude it", "Excluded", { right: true, exclude: true }), key: "N X" },
-        ...(twin && !twin.reference ? [{ ...exclude, key: "R", label: "Exclude the one on the right", verdict: { exclude: true, image: twin.image } }] : []),
+        ...(twin && !twin.reference
+          ? [
+              {
+                ...exclude,
+                key: "R",
+                label: "Exclude the one on the right",
+                verdict: { exclude: true, image: twin.image },
+              },
+            ]
+          : []),
       ];
   }
 }

@@ -48,12 +48,22 @@ export class Lesson {
   raise({ question, mask = null }) {
     this.current = this.batch.find((item) => same(item.question, question));
     if (this.current) this.current.said = null;
-    else this.batch = [...this.batch.filter(({ said }) => said).slice(-2), (this.current = { question, mask }), ...this.#open];
+    else
+      this.batch = [
+        ...this.batch.filter(({ said }) => said).slice(-2),
+        (this.current = { question, mask }),
+        ...this.#open,
+      ];
   }
 
   async #ask() {
     const without = [...this.#skipped, ...this.#open.map(({ question }) => question)];
-    const { items } = await post("concept/ask", { name: this.name, kinds: this.kinds, count: BATCH, without });
+    const { items } = await post("concept/ask", {
+      name: this.name,
+      kinds: this.kinds,
+      count: BATCH,
+      without,
+    });
     items.forEach(({ question }) => preload(question.image));
     return items;
   }

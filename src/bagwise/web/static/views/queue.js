@@ -46,7 +46,11 @@ export class Queue {
     const found = [];
     let reply;
     do {
-      reply = await get("findings", { ...this.filter, skip: found.length, count: Math.min(wanted - found.length, PAGE) });
+      reply = await get("findings", {
+        ...this.filter,
+        skip: found.length,
+        count: Math.min(wanted - found.length, PAGE),
+      });
       found.push(...reply.items);
     } while (reply.items.length && found.length < Math.min(wanted, reply.total));
     // A re-ranking gives way to a later refresh; one that follows an answer must always take that finding out.

@@ -26,7 +26,13 @@ function show(root, values) {
   get("concepts").then(({ items }) => {
     const concept = items.find(({ word }) => word.toLowerCase() === values.concept?.toLowerCase());
     const kinds = Object.hasOwn(KINDS, values.kinds) ? values.kinds : "mixed";
-    const chips = items.map((each) => h("a.chip", { href: address("teach", { concept: each.word }), "aria-current": each === concept }, term(each)));
+    const chips = items.map((each) =>
+      h(
+        "a.chip",
+        { href: address("teach", { concept: each.word }), "aria-current": each === concept },
+        term(each),
+      ),
+    );
     if (concept) shown = showLesson(root, concept, kinds, chips);
     else fill(root, welcome(chips));
   });
@@ -39,28 +45,44 @@ function welcome(chips) {
     beginFromForm(Object.fromEntries(new FormData(event.target)));
   };
   const fields = conceptFields();
-  return h(".welcome",
-    h("form.card", { onsubmit },
+  return h(
+    ".welcome",
+    h(
+      "form.card",
+      { onsubmit },
       h("h2", "Teach a concept"),
-      h("p.faint", "Name something to find. bagwise asks about a few images and regions, and learns to find it in all the rest. To start from an example, zoom into one under Browse."),
-      fields, h(".buttons", h("button.primary", "Start"))),
+      h(
+        "p.faint",
+        "Name something to find. bagwise asks about a few images and regions, and learns to find it in all the rest. To start from an example, zoom into one under Browse.",
+      ),
+      fields,
+      h(".buttons", h("button.primary", "Start")),
+    ),
     chips.length > 0 && h("section", h("h3", "Or go on with"), h(".chips", chips)),
-    button("New concept", "C", () => startConcept({}), { hidden: true }));
+    button("New concept", "C", () => startConcept({}), { hidden: true }),
+  );
 }
 
 function showLesson(root, concept, kinds, chips) {
   const name = concept.word;
   const lesson = new Lesson(name, kinds);
-  const [front, strip, side] = [h(".front"), h("ol.batch", { "aria-label": "This batch" }), h("aside.progress-panel", { "aria-label": "Progress" })];
+  const [front, strip, side] = [
+    h(".front"),
+    h("ol.batch", { "aria-label": "This batch" }),
+    h("aside.progress-panel", { "aria-label": "Progress" }),
+  ];
   let description = "";
   let drawn;
 
   async function advance() {
     const slow = setTimeout(draw, 150);
-    await lesson.advance().catch((error) => {
-      fill(front, empty("No question could be chosen", error.message, button("Try again", "", advance)));
-      throw error;
-    }).finally(() => clearTimeout(slow));
+    await lesson
+      .advance()
+      .catch((error) => {
+        fill(front, empty("No question could be chosen", error.message, button("Try again", "", advance)));
+        throw error;
+      })
+      .finally(() => clearTimeout(slow));
     draw({ ended: !lesson.current });
   }
 
@@ -73,7 +95,11 @@ function showLesson(root, concept, kinds, chips) {
       await advance();
       showProgress();
     };
-    save("concept/answer", { name, question, yes, ...place }, { text, memo: { concept: name, item: { question, mask } }, then });
+    save(
+      "concept/answer",
+      { name, question, yes, ...place },
+      { text, memo: { concept: name, item: { question, mask } }, then },
+    );
   }
 
   function skip() {
@@ -89,10 +115,19 @@ function showLesson(root, concept, kinds, chips) {
 
   function draw({ ended = false } = {}) {
     const item = lesson.current;
-    fill(strip, lesson.batch.map((each) => batchEntry(each, each === item, () => isSaving() || raise(each))));
+    fill(
+      strip,
+      lesson.batch.map((each) => batchEntry(each, each === item, () => isSaving() || raise(each))),
+    );
     if (item && item === drawn) return;
     drawn = item;
-    if (!item) return fill(front, ended ? empty("No questions are left", "Reload the page to be asked the skipped ones again.") : empty("Choosing questions…"));
+    if (!item)
+      return fill(
+        front,
+        ended
+          ? empty("No questions are left", "Reload the page to be asked the skipped ones again.")
+          : empty("Choosing questions…"),
+      );
     fill(front, questionCard(concept, item, { answer, skip }));
     speak(`${item.question.image}. ${asking(concept, item)}`);
   }
@@ -101,7 +136,10 @@ function showLesson(root, concept, kinds, chips) {
     if (!root.isConnected) return;
     const progress = await get("concept/progress", { name });
     description = progress.description;
-    fill(side, progressPanel(progress, name, (image) => isSaving() || raise({ question: { image, region: "" } })));
+    fill(
+      side,
+      progressPanel(progress, name, (image) => isSaving() || raise({ question: { image, region: "" } })),
+    );
   });
 
   async function describe() {
@@ -113,7 +151,14 @@ function showLesson(root, concept, kinds, chips) {
   }
 
   async function forget() {
-    if (!(await askForm(`Delete ${quoted(concept)}?`, "Delete", h("p", "Its answers go with it, and this cannot be undone. Tags stay as they are.")))) return;
+    if (
+      !(await askForm(
+        `Delete ${quoted(concept)}?`,
+        "Delete",
+        h("p", "Its answers go with it, and this cannot be undone. Tags stay as they are."),
+      ))
+    )
+      return;
     await post("concept/forget", { name });
     dropUndos((memo) => memo.concept === name);
     announce("Deleted", quoted(concept));
@@ -122,12 +167,22 @@ function showLesson(root, concept, kinds, chips) {
 
   const saveFile = async () => download((await post("concept/save", { name })).files[0], `${name}.concept`);
   const quiet = { class: "quiet" };
-  fill(root,
-    h(".bar",
-      h(".chips", chips, button("New concept", "C", () => startConcept({}), quiet)),
+  fill(
+    root,
+    h(
+      ".bar",
+      h(
+        ".chips",
+        chips,
+        button("New concept", "C", () => startConcept({}), quiet),
+      ),
       select("Ask about", KINDS, kinds, (chosen) => go("teach", { concept: name, kinds: chosen })),
-      status.readsWords && button("Describe…", "", describe, quiet), button("Save to a file", "", saveFile, quiet), button("Delete…", "", forget, quiet)),
-    h(".teach", strip, front, side));
+      status.readsWords && button("Describe…", "", describe, quiet),
+      button("Save to a file", "", saveFile, quiet),
+      button("Delete…", "", forget, quiet),
+    ),
+    h(".teach", strip, front, side),
+  );
   advance().then(showProgress);
   return {
     refresh: showProgress,
@@ -140,19 +195,49 @@ function showLesson(root, concept, kinds, chips) {
 
 function batchEntry({ question, mask, said }, isCurrent, onclick) {
   const label = `${mask ? "A region of " : ""}${question.image}${said ? `: ${said}` : ""}`;
-  return h(`li.${said ?? "open"}`, h("button.plain.stage", { onclick, "aria-label": label, "aria-current": isCurrent },
-    picture(question.image, { size: "small" }, mask && regionOverlay(mask)), said && h("span.badge", said)));
+  return h(
+    `li.${said ?? "open"}`,
+    h(
+      "button.plain.stage",
+      { onclick, "aria-label": label, "aria-current": isCurrent },
+      picture(question.image, { size: "small" }, mask && regionOverlay(mask)),
+      said && h("span.badge", said),
+    ),
+  );
 }
 
 function progressPanel({ yes, no, matches, settled, summary, best }, name, ask) {
   const figure = (value, label) => h("div", h("dt", label), h("dd", number(value)));
   const match = ({ image, probability }) =>
-    h("li", h("button.plain", { onclick: () => ask(image), title: image, "aria-label": `Answer ${image}, ${percent(probability)} likely` },
-      thumbnail(image), h("span.badge", percent(probability))));
+    h(
+      "li",
+      h(
+        "button.plain",
+        {
+          onclick: () => ask(image),
+          title: image,
+          "aria-label": `Answer ${image}, ${percent(probability)} likely`,
+        },
+        thumbnail(image),
+        h("span.badge", percent(probability)),
+      ),
+    );
   return [
     h("dl.figures-so-far", figure(yes, "yes"), figure(no, "no"), figure(matches, "likely matches")),
     h(settled ? "p.settled" : "p.faint", summary),
-    h("header", h("h3", "Best unanswered matches"), h("a", { href: address("browse", { by: "concept", query: name }), "aria-keyshortcuts": "G", "aria-label": "See all matches" }, "See all")),
+    h(
+      "header",
+      h("h3", "Best unanswered matches"),
+      h(
+        "a",
+        {
+          href: address("browse", { by: "concept", query: name }),
+          "aria-keyshortcuts": "G",
+          "aria-label": "See all matches",
+        },
+        "See all",
+      ),
+    ),
     h("ul.matches", best.map(match)),
   ];
 }

@@ -11,8 +11,20 @@ import { review } from "./review.js";
 
 const WORTH_A_BADGE = 0.02;
 const SIDES = {
-  wrong: { label: "Carry it", order: "The most doubtful come first.", yes: "keep", no: "remove", badge: "doubt" },
-  missing: { label: "Seem to lack it", order: "The likeliest come first.", yes: "add", no: "leave out", badge: "likely" },
+  wrong: {
+    label: "Carry it",
+    order: "The most doubtful come first.",
+    yes: "keep",
+    no: "remove",
+    badge: "doubt",
+  },
+  missing: {
+    label: "May lack it",
+    order: "The likeliest come first.",
+    yes: "add",
+    no: "leave out",
+    badge: "likely",
+  },
 };
 
 export const word = {
@@ -32,19 +44,29 @@ function show(root, values) {
   const grid = new Grid({
     label: `Images that ${says.label.toLowerCase()}`,
     async fetch(skip, count) {
-      const reply = await get("findings", { word: shown.word || " ", kind: side, flagged: false, skip, count });
+      const reply = await get("findings", {
+        word: shown.word || " ",
+        kind: side,
+        flagged: false,
+        skip,
+        count,
+      });
       counts = reply.counts;
       shown = { ...shown, meaning: reply.items[0]?.tag.meaning ?? shown.meaning };
       return reply;
     },
     badge({ probability, flagged }) {
       if (flagged === "unsure") return "unsure";
-      return probability >= WORTH_A_BADGE && h(flagged === "yes" ? "b" : "span", `${percent(probability)} ${says.badge}`);
+      return (
+        probability >= WORTH_A_BADGE &&
+        h(flagged === "yes" ? "b" : "span", `${percent(probability)} ${says.badge}`)
+      );
     },
-    open: ({ image }) => showImage(image, {
-      step: (direction) => grid.move(direction)?.image,
-      heat: status.drawsHeat && ((image) => get("heat", { image, word: shown.word })),
-    }),
+    open: ({ image }) =>
+      showImage(image, {
+        step: (direction) => grid.move(direction)?.image,
+        heat: status.drawsHeat && ((image) => get("heat", { image, word: shown.word })),
+      }),
     changed: draw,
   });
 
@@ -59,22 +81,59 @@ function show(root, values) {
     const when = (style) => ({ class: style, disabled: !images.length });
     const how = images.length > 1 ? ` (${number(images.length)})` : "";
     fill(heading, term(shown));
-    fill(sides, Object.entries(SIDES).map(([name, { label }]) =>
-      h(`a.chip.${name}`, { href: address("word", { word: shown.word, side: name }), "aria-current": name === side, "aria-keyshortcuts": name === side ? null : "G" },
-        h("span", label), " ", h("b", number(counts[name] ?? 0)))));
-    fill(actions,
-      h("p", grid.selected.size ? `${counted(images.length, "image")} selected. Do they show it?` : "Click images to select them, then say whether they show it."),
+    fill(
+      sides,
+      Object.entries(SIDES).map(([name, { label }]) =>
+        h(
+          `a.chip.${name}`,
+          {
+            href: address("word", { word: shown.word, side: name }),
+            "aria-current": name === side,
+            "aria-keyshortcuts": name === side ? null : "G",
+          },
+          h("span", label),
+          " ",
+          h("b", number(counts[name] ?? 0)),
+        ),
+      ),
+    );
+    fill(
+      actions,
+      h(
+        "p",
+        grid.selected.size
+          ? `${counted(images.length, "image")} selected. Do they show it?`
+          : "Click images to select them, then say whether they show it.",
+      ),
       button("Select all in view", "A", () => grid.selectInView(), { class: "quiet" }),
-      button("Select none", "Escape", () => grid.selectNone(), { class: "quiet", disabled: !grid.selected.size }),
+      button("Select none", "Escape", () => grid.selectNone(), {
+        class: "quiet",
+        disabled: !grid.selected.size,
+      }),
       button(`Exclude${how}`, "X", () => saveExclusion(images, true, answered), when()),
       button(`Yes, ${says.yes}${how}`, "Y", () => saveTag(images, shown, true, answered), when("yes")),
-      button(`No, ${says.no}${how}`, "N", () => saveTag(images, shown, false, answered), when("no")));
+      button(`No, ${says.no}${how}`, "N", () => saveTag(images, shown, false, answered), when("no")),
+    );
     fill(nothing, !grid.total && empty("No images are left to answer here"));
   }
 
-  fill(root,
-    h(".bar", h("a.button.quiet", { href: "#review", "aria-keyshortcuts": "B", "aria-label": "Back to the findings" }, "← Findings"), heading, sides, h("p.faint", says.order)),
-    nothing, grid.element, actions);
+  fill(
+    root,
+    h(
+      ".bar",
+      h(
+        "a.button.quiet",
+        { href: "#review", "aria-keyshortcuts": "B", "aria-label": "Back to the findings" },
+        "← Findings",
+      ),
+      heading,
+      sides,
+      h("p.faint", says.order),
+    ),
+    nothing,
+    grid.element,
+    actions,
+  );
   grid.element.classList.add(side);
   grid.element.focus();
   grid.reload();

@@ -9,7 +9,12 @@ import { address, go, note } from "../route.js";
 import { startConcept } from "./concepts.js";
 
 const PAGE = 50;
-const LISTS = { all: "All", unjudged: "Cannot be judged", spellings: "Other spellings", aside: "Ignored and merged" };
+const LISTS = {
+  all: "All",
+  unjudged: "Cannot be judged",
+  spellings: "Other spellings",
+  aside: "Ignored and merged",
+};
 const COLUMNS = { word: "Word", count: "Tags", flagged: "Flagged", separation: "How well it can be judged" };
 const NOTHING = {
   all: "No word is in use",
@@ -32,7 +37,11 @@ function show(root, values) {
   const skip = () => at - (at % PAGE);
 
   const load = oneAtATime(async () => {
-    ({ items, total } = await get(view.only === "aside" ? "words/aside" : "words", { ...view, skip: skip(), count: PAGE }));
+    ({ items, total } = await get(view.only === "aside" ? "words/aside" : "words", {
+      ...view,
+      skip: skip(),
+      count: PAGE,
+    }));
     if (total && at >= total) moveTo(total - 1, { fetch: true });
     else draw();
   });
@@ -51,14 +60,24 @@ function show(root, values) {
   }
 
   async function merge(item) {
-    const into = await askWord(`Merge ${quoted(item)} into`, "Merge", { value: item.variant ?? "", hint: "Checks and exports will use that spelling in its place." });
-    if (into) save("merge", { word: item.word, into }, { text: `Merged ${quoted(item)} into “${into}”`, then: load });
+    const into = await askWord(`Merge ${quoted(item)} into`, "Merge", {
+      value: item.variant ?? "",
+      hint: "Checks and exports will use that spelling in its place.",
+    });
+    if (into)
+      save("merge", { word: item.word, into }, { text: `Merged ${quoted(item)} into “${into}”`, then: load });
   }
 
   function actionsOn(item) {
     const { word } = item;
-    const ignore = (ignored) => save("ignore", { word, ignored }, { text: `${ignored ? "Ignoring" : "Judging"} ${quoted(item)}`, then: load });
-    const unmerge = () => save("unmerge", { word }, { text: `${quoted(item)} is its own word again`, then: load });
+    const ignore = (ignored) =>
+      save(
+        "ignore",
+        { word, ignored },
+        { text: `${ignored ? "Ignoring" : "Judging"} ${quoted(item)}`, then: load },
+      );
+    const unmerge = () =>
+      save("unmerge", { word }, { text: `${quoted(item)} is its own word again`, then: load });
     if (view.only === "aside") return [["Take back", "X", item.into ? unmerge : () => ignore(false)]];
     return [
       ["Grid", "G", () => go("word", { word })],
@@ -71,35 +90,76 @@ function show(root, values) {
   function row(item, offset) {
     const isCurrent = offset === at % PAGE;
     const actions = actionsOn(item).map(([label, key, act, urged]) =>
-      button(label, isCurrent && key, act, { class: urged ? "quiet urged" : "quiet", tabindex: isCurrent ? 0 : -1 }));
+      button(label, isCurrent && key, act, {
+        class: urged ? "quiet urged" : "quiet",
+        tabindex: isCurrent ? 0 : -1,
+      }),
+    );
     const cells = view.only === "aside" ? asideCells(item) : wordCells(item);
     const onclick = (event) => event.target.closest("a, button") || moveTo(skip() + offset);
     return h("tr", { "aria-current": isCurrent, onclick }, cells, h("td.row-actions", actions));
   }
 
   function draw() {
-    fill(chips, Object.entries(LISTS).map(([only, label]) => h("button.chip", { "aria-current": only === view.only, onclick: () => change({ only }) }, label)));
+    fill(
+      chips,
+      Object.entries(LISTS).map(([only, label]) =>
+        h("button.chip", { "aria-current": only === view.only, onclick: () => change({ only }) }, label),
+      ),
+    );
     const sortable = ([order, label]) =>
-      h(`th.${order}`, { scope: "col", "aria-sort": order !== view.order ? null : order === "word" ? "ascending" : "descending" },
-        h("button.plain", { onclick: () => change({ order }) }, label));
-    const headings = view.only === "aside" ? [h("th", "Word"), h("th", "What became of it")] : Object.entries(COLUMNS).map(sortable);
-    fill(sheet, items.length
-      ? h("table", h("thead", h("tr", headings, h("th.row-actions", h("span.unseen", "Actions")))), h("tbody", items.map(row)))
-      : empty(view.query ? "No word matches" : NOTHING[view.only]));
+      h(
+        `th.${order}`,
+        {
+          scope: "col",
+          "aria-sort": order !== view.order ? null : order === "word" ? "ascending" : "descending",
+        },
+        h("button.plain", { onclick: () => change({ order }) }, label),
+      );
+    const headings =
+      view.only === "aside"
+        ? [h("th", "Word"), h("th", "What became of it")]
+        : Object.entries(COLUMNS).map(sortable);
+    fill(
+      sheet,
+      items.length
+        ? h(
+            "table",
+            h("thead", h("tr", headings, h("th.row-actions", h("span.unseen", "Actions")))),
+            h("tbody", items.map(row)),
+          )
+        : empty(view.query ? "No word matches" : NOTHING[view.only]),
+    );
     sheet.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-    fill(pager,
-      h("p.faint", total > PAGE ? `${number(skip() + 1)} to ${number(skip() + items.length)} of ` : "", counted(total, "word")),
+    fill(
+      pager,
+      h(
+        "p.faint",
+        total > PAGE ? `${number(skip() + 1)} to ${number(skip() + items.length)} of ` : "",
+        counted(total, "word"),
+      ),
       button("Previous page", "ArrowLeft", () => moveTo(skip() - PAGE), { disabled: !skip() }),
-      button("Next page", "ArrowRight", () => moveTo(skip() + PAGE), { disabled: skip() + PAGE >= total }));
+      button("Next page", "ArrowRight", () => moveTo(skip() + PAGE), { disabled: skip() + PAGE >= total }),
+    );
   }
 
   const search = h("input", {
-    type: "search", value: view.query, placeholder: "Find a word", "aria-label": "Find a word", "aria-keyshortcuts": "/",
+    type: "search",
+    value: view.query,
+    placeholder: "Find a word",
+    "aria-label": "Find a word",
+    "aria-keyshortcuts": "/",
     oninput: () => change({ query: search.value }),
     onkeydown: (event) => ["Enter", "ArrowDown"].includes(event.key) && search.blur(),
   });
-  fill(root, h(".bar", chips, search), sheet, pager,
-    shortcut("Next word", "J ArrowDown", () => moveTo(at + 1)), shortcut("Previous word", "K ArrowUp", () => moveTo(at - 1)));
+  fill(
+    root,
+    h(".bar", chips, search),
+    sheet,
+    pager,
+    shortcut("Next word", "J ArrowDown", () => moveTo(at + 1)),
+    shortcut("Previous word", "K ArrowUp", () => moveTo(at - 1)),
+  );
   load();
   return { refresh: load, reranked: load };
 }
@@ -108,12 +168,23 @@ function wordCells(item) {
   const { word, count, flagged, separation, judged, variant } = item;
   const link = (place, ...text) => h("a", { href: place, tabindex: -1 }, text);
   const grade = !judged ? "cannot be judged" : separation >= 0.9 ? "well" : "fairly";
-  const meter = h("span.meter", { title: `A true tag outscores a false one ${percent(separation)} of the time` },
-    h("span", { style: { width: `${clamp(200 * separation - 100, 3, 100)}%` } }));
+  const meter = h(
+    "span.meter",
+    { title: `A true tag outscores a false one ${percent(separation)} of the time` },
+    h("span", { style: { width: `${clamp(200 * separation - 100, 3, 100)}%` } }),
+  );
   return [
-    h("th", { scope: "row" }, link(address("word", { word }), term(item)), variant && h("span.faint", " like ", h("bdi", variant))),
+    h(
+      "th",
+      { scope: "row" },
+      link(address("word", { word }), term(item)),
+      variant && h("span.faint", " like ", h("bdi", variant)),
+    ),
     h("td.count", link(address("browse", { by: "tag", query: word }), number(count))),
-    h("td.flagged", flagged ? link(address("review", { word, kind: "wrong" }), number(flagged)) : h("span.faint", "0")),
+    h(
+      "td.flagged",
+      flagged ? link(address("review", { word, kind: "wrong" }), number(flagged)) : h("span.faint", "0"),
+    ),
     h(judged ? "td.judged" : "td", meter, grade, judged && h("span.faint", ` ${percent(separation)}`)),
   ];
 }

@@ -1,0 +1,32 @@
+"""Where an image shows a doubted word."""
+
+import numpy as np
+
+from bagwise.core.arrays import Floats, spread
+from bagwise.project.check.findings import Findings
+from bagwise.project.teach import word_heat
+from bagwise.project.teach.default import DefaultLearner
+from bagwise.project.teach.evidence import MAX_TAGGED, MAX_UNTAGGED, Told, lessons_of
+from bagwise.project.teach.survey import priors_of
+from bagwise.project.workspace import Workspace
+
+
+def finding_heat(workspace: Workspace, findings: Findings, word: str, image: str) -> Floats:
+    """A map from 0 to 1. Where the check had a reference, the word is learnt from that."""
+    if not findings.outcome.has_reference:
+        return word_heat(workspace, word, image)
+    trusted, claims = findings.outcome.basis.collection, findings.outcome.basis.claims
+    carriers = np.unique(claims.image[claims.word == findings.outcome.checked.claims.column(word)])
+    others = np.setdiff1d(np.flatnonzero(claims.tagged), carriers) if len(carriers) else carriers
+    evidence = {
+        int(position): Told(yes=yes, from_tags=True)
+        for yes, positions, most in ((True, carriers, MAX_TAGGED), (False, others, MAX_UNTAGGED))
+        for position in positions[spread(len(positions), most)]
+    }
+    learner = DefaultLearner(
+        collection=workspace.collection,
+        priors=priors_of(trusted, findings.describe(word) or word),
+        imported=list(lessons_of(trusted, evidence).values()),
+        detail=workspace.recipe.detail,
+    )
+    return learner.heat(workspace.collection.position(image))
