@@ -102,3 +102,13 @@ def test_numpys_false_is_a_no_and_the_text_no_is_refused(project):
     assert not project.workspace.corrections().excluded
     with pytest.raises(InputError, match="True or False"):
         project.answer(Finding("wrong", "00.png", "cat", 1, "yes"), "no")
+
+
+def test_an_answers_file_keeps_the_order_of_answers_that_contradict_each_other(project, tmp_path):
+    project.merge("cats", "cat")
+    project.tag("00.png", "cats")
+    project.tag("00.png", "cat", False)
+    project.export(tmp_path / "answers.jsonl", format="answers")
+    new = Project.open(project.workspace.folder, tmp_path / "new")
+    new.answer_from(tmp_path / "answers.jsonl")
+    assert tag_sets(new)["00.png"] == ("dog",)

@@ -23,7 +23,7 @@ _FIRST = ("image", "word", "about", "yes")
 @dataclass
 class _Order:
     order: int = 0
-    """An answer's number among the merges or within its concept, the two series whose order matters."""
+    """An answer's place, from 0, among those of its kind on the same picture or concept, or on words."""
 
 
 def write_answers(path: PathLike[str] | str, answers: Iterable[Answer]) -> None:
@@ -31,9 +31,9 @@ def write_answers(path: PathLike[str] | str, answers: Iterable[Answer]) -> None:
     counts = Counter[tuple[str, str]]()
     lines = []
     for answer in answers:
-        series = (answer.about, answer.word if answer.about == "concept" else "")
-        counts[series] += answer.about in ("merge", "concept")
+        series = (answer.about, answer.word if answer.about == "concept" else answer.picture)
         lines.append(_line(answer, counts[series]))
+        counts[series] += 1
     lines = [json.dumps({MARK: VERSION}), *sorted(lines), ""]
     with write_atomically(path) as draft:
         draft.write_text("\n".join(lines), "utf-8", "backslashreplace", newline="\n")
