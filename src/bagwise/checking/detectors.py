@@ -27,7 +27,7 @@ SAMPLE_BAGS = 300
 
 @dataclass(frozen=True)
 class Detectors:
-    """A witness is judged by the detector that did not see its fold; any other image by the last, which saw all."""
+    """A witness is judged by the detector that did not see its fold; a new image by one that saw all."""
 
     rows: Ints
     """Per word, its row below; or −1, the last row, which is zero."""

@@ -93,7 +93,7 @@ class View:
         return tags * (self.near.similarities[pairs.image] > -1)
 
     def best_regions(self, pairs: Pairs) -> Floats:
-        """Shape (2, pairs): the score of the image's best region for the word's text, and for its detector."""
+        """Shape (2, pairs): the image's best region score for the word's text, and for its detector."""
         best, order = np.empty((2, len(pairs.image)), np.float32), np.argsort(pairs.image, kind="stable")
         by_image = np.split(order, np.searchsorted(pairs.image[order], np.arange(1, len(self.bags))))
         for bag, mine, own in zip(self.bags, by_image, self.witness.tolist(), strict=True):

@@ -23,7 +23,7 @@ from bagwise.core.progress import progress
 LESSON_TAGS = 20_000
 """The weights are taught on a sample of images with about this many tags, and twice as many decoys."""
 SECOND_HEARING_UP_TO = 6000
-"""With fewer tags than this, one wrong tag sways its neighbours; so doubted ones are heard again, for less."""
+"""With fewer tags than this, one wrong tag sways its neighbours; so doubted ones then count for less."""
 WORTH_SUGGESTING = 0.2
 
 

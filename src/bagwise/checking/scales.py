@@ -15,6 +15,9 @@ from bagwise.checking.reliability import Reliability, Trial
 from bagwise.checking.weighing import Weighing
 from bagwise.core.arrays import Floats
 
+LEAST_SHARE = 0.01
+"""A few faults are too few to count reliably, and a count near zero would hide even the plainest."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Scales:
@@ -47,10 +50,12 @@ class Scales:
             decoy_words=lesson.decoy_words,
             words=words,
         )
-        return cls(**{kind: trial.weighing for kind, trial in trials.items()}, reliability=reliability)
+        return cls(
+            **{kind: trial.weighing for kind, trial in trials.items()}, reliability=reliability
+        ).at_least(LEAST_SHARE)
 
     def at_least(self, share: float) -> Self:
-        """For new images, which may hold more faults than a trusted reference does."""
+        """Taking at least this share of the tags, and of the images, to be faulty."""
         return replace(
             self,
             wrong=self.wrong.at_least(share),

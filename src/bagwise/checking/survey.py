@@ -13,7 +13,7 @@ from bagwise.core.arrays import Floats, Ints
 
 NEAREST = 8
 SAME_SCENE = 0.92
-"""Images this alike, with one tag set, are taken for a burst or a turned copy, which sketches do not match."""
+"""Images this alike, with one tag set, count as a burst or a turned copy, which sketches miss."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ sound cases are e^s times as likely as faults at some evidence, then observed ca
 
     ((1 − π) e^s + π) / (ε e^s + 1 − ε)
 
-times as likely as decoys. Fitting that, and not e^s, keeps the strays on both sides from blunting the weights.
+times as likely as decoys. Fitting that, and not e^s, keeps these strays from blunting the weights.
 """
 
 from dataclasses import dataclass, replace
