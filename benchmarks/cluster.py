@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from common import print_table
 from distributed import LocalCluster
 
 from bagwise import Project
@@ -43,11 +44,11 @@ def main():
         with LocalCluster(n_workers=arguments.workers, threads_per_worker=1, **loopback) as cluster:
             dask_rate, remote = indexed(images, Path(scratch, "dask"), scheduler=cluster.scheduler_address)
 
-    print("| Images | Workers | Local, images/s | Dask, images/s | Ratio | Same vectors |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    rates = f"{local_rate:.1f} | {dask_rate:.1f} | {dask_rate / local_rate:.2f}"
     same = "yes" if np.array_equal(local, remote) else "no"
-    print(f"| {len(local):,} | {arguments.workers} | {rates} | {same} |")
+    print_table(
+        ("Images", "Workers", "Local, images/s", "Dask, images/s", "Ratio", "Same vectors"),
+        [(f"{len(local):,}", arguments.workers, local_rate, dask_rate, dask_rate / local_rate, same)],
+    )
 
 
 if __name__ == "__main__":

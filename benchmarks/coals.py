@@ -9,6 +9,7 @@ import csv
 import sys
 from pathlib import Path
 
+from common import print_table
 from scipy.stats import spearmanr
 
 from bagwise.words.coals import coals_distances
@@ -24,11 +25,13 @@ def main(corpus: Path, folder: Path) -> None:
     )
     row = {word: position for position, word in enumerate(words)}
     distances = coals_distances(corpus, words)
-    print("| Ratings | Pairs | Spearman's ρ |\n| --- | --- | --- |")
+    rows = []
     for name, pairs in ratings.items():
         likeness = [-distances[row[pair["word1"]], row[pair["word2"]]] for pair in pairs]
-        rho = spearmanr(likeness, [float(pair["score"]) for pair in pairs]).statistic
-        print(f"| {name} | {len(pairs)} | {rho:.3f} |")
+        rows.append(
+            (name, len(pairs), spearmanr(likeness, [float(pair["score"]) for pair in pairs]).statistic)
+        )
+    print_table(("Ratings", "Pairs", "Spearman's ρ"), rows)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from common import print_table
+
 WORDS = [f"word {number}" for number in range(2000)]
 OBJECTS_PER_IMAGE = 7
 """As in COCO's own training file, whose polygons have about 25 points."""
@@ -61,7 +63,8 @@ def write_coco(path, megabytes):
 
 
 def with_bagwise(path, names):
-    from bagwise.formats.read import ReadOptions, read_tags
+    from bagwise.formats.options import ReadOptions
+    from bagwise.formats.read import read_tags
 
     return len(read_tags(path.parent, names, ReadOptions(tags=str(path))).tag_sets)
 
@@ -92,6 +95,16 @@ def in_new_process(function, *arguments):
         return pool.apply(function, arguments)
 
 
+def measured(name, write, size, peer, *, with_peer):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        count = in_new_process(write, path, size)
+        file = name, f"{count:,}", round(path.stat().st_size / 1e6)
+        for reader in (with_bagwise, peer) if with_peer else (with_bagwise,):
+            seconds, peak = in_new_process(measure, reader, path, count)
+            yield *file, reader.__name__.removeprefix("with_"), f"{seconds:.1f}", f"{peak:,.0f}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -102,15 +115,8 @@ def main():
         *(("tags.csv", write_table, options.rows // share, with_csv) for share in (10, 1)),
         *(("coco.json", write_coco, options.megabytes / share, with_pycocotools) for share in (10, 1)),
     ]
-    print("| File | Images | MB | Reader | CPU seconds | Peak MB |\n| --- | --: | --: | --- | --: | --: |")
-    for name, write, size, peer in cases:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, name)
-            count = in_new_process(write, path, size)
-            for reader in (with_bagwise,) if options.no_peers else (with_bagwise, peer):
-                seconds, peak = in_new_process(measure, reader, path, count)
-                file = f"{name} | {count:,} | {path.stat().st_size / 1e6:.0f}"
-                print(f"| {file} | {reader.__name__.removeprefix('with_')} | {seconds:.1f} | {peak:,.0f} |")
+    header = ("File", "Images", "MB", "Reader", "CPU seconds", "Peak MB")
+    print_table(header, (row for case in cases for row in measured(*case, with_peer=not options.no_peers)))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from common import print_table
 from PIL import Image
 from skimage.segmentation import find_boundaries, slic
 
@@ -27,7 +28,7 @@ def slic_with(pixels, count):
     """SLIC gives fewer regions than it is asked for, so ask until the count is near. One call is timed."""
     tries, asked = [], count
     for _ in range(3):
-        regions, seconds = timed(slic, pixels, n_segments=asked, start_label=0)
+        regions, seconds = with_seconds(slic, pixels, n_segments=asked, start_label=0)
         tries.append((regions, seconds))
         found = regions.max() + 1
         if abs(found - count) <= 1:
@@ -48,7 +49,7 @@ def purity(regions, masks):
     return counts.max(axis=0).sum() / counts.sum()
 
 
-def timed(function, *arguments, **options):
+def with_seconds(function, *arguments, **options):
     start = time.perf_counter()
     return function(*arguments, **options), time.perf_counter() - start
 
@@ -67,21 +68,25 @@ def main(folder, limit, sheet_path):
     for number, outline in enumerate(outlines):
         pixels = read_image(outline.image)
         masks = outline.masks(*pixels.shape[:2]).values()
-        regions, seconds = timed(jseg, pixels)
+        regions, seconds = with_seconds(jseg, pixels)
         count = regions.max() + 1
         methods = {
             "JSEG": (regions, seconds),
             "SLIC": slic_with(pixels, count),
-            "grid": timed(grid, regions.shape, count),
+            "grid": with_seconds(grid, regions.shape, count),
         }
         for name, (parts, seconds) in methods.items():
             results[name].append((parts.max() + 1, purity(parts, masks) if masks else np.nan, seconds))
         if number < SHOWN:
             sheet.paste(outlined(pixels, regions), (number % ACROSS * TILE, number // ACROSS * TILE))
-    print(f"| {len(outlines)} images | regions per image | purity | time, one core |\n|---|---|---|---|")
-    for name, rows in results.items():
-        regions, pure, seconds = np.nanmean(rows, axis=0)
-        print(f"| {name} | {regions:.1f} | {pure:.1%} | {seconds * len(rows):.0f} s |")
+    means = {name: np.nanmean(rows, axis=0) for name, rows in results.items()}
+    print_table(
+        (f"{len(outlines)} images", "Regions per image", "Purity", "Seconds, one core"),
+        [
+            (name, count, f"{pure:.1%}", seconds * len(outlines))
+            for name, (count, pure, seconds) in means.items()
+        ],
+    )
     if sheet_path:
         sheet.save(sheet_path)
 

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 import httpx
+from common import print_table
 
 CONCEPT = "page benchmark"
 
@@ -117,17 +118,8 @@ def main() -> None:
     parser.add_argument("folder")
     parser.add_argument("--repeats", type=int, default=7)
     arguments, others = parser.parse_known_args()
-    command = [
-        sys.executable,
-        "-m",
-        "bagwise",
-        "-q",
-        "open",
-        arguments.folder,
-        *others,
-        "--port=0",
-        "--no-browser",
-    ]
+    command = [sys.executable, "-m", "bagwise", "-q", "open", arguments.folder, *others]
+    command += ["--port=0", "--no-browser"]
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -136,11 +128,16 @@ def main() -> None:
             images = measure(page := Page(url), started=started, repeats=arguments.repeats)
         finally:
             server.terminate()
-    print(f"| Action, on {images:,} images | First (ms) | Median (ms) | Largest reply (KB) |")
-    print("| --- | ---: | ---: | ---: |")
-    for action, seconds in page.seconds.items():
-        size = f"{page.sizes[action] / 1000:.1f}" if action in page.sizes else ""
-        print(f"| {action} | {1000 * seconds[0]:,.0f} | {1000 * statistics.median(seconds):,.0f} | {size} |")
+    rows = (
+        (
+            action,
+            f"{1000 * seconds[0]:,.0f}",
+            f"{1000 * statistics.median(seconds):,.0f}",
+            f"{page.sizes[action] / 1000:.1f}" if action in page.sizes else "",
+        )
+        for action, seconds in page.seconds.items()
+    )
+    print_table((f"Action, on {images:,} images", "First (ms)", "Median (ms)", "Largest reply (KB)"), rows)
 
 
 if __name__ == "__main__":

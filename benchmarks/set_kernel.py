@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from common import print_table, timed
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
@@ -59,7 +60,7 @@ def synthetic(sizes):
     return bags, y
 
 
-def timed(model, bags, y, *, train):
+def fit_and_score(model, bags, y, *, train):
     start = time.perf_counter()
     model.fit(bags[:train], y[:train])
     fitted = time.perf_counter()
@@ -70,21 +71,21 @@ def timed(model, bags, y, *, train):
 def speed(count):
     bags, y = synthetic([26] * count)
     train = count * 4 // 5
-    usual = timed(UsualSetKernelSVC(1 / FEATURES, 10), bags, y, train=train)
-    ours = timed(SetKernelSVC(gamma=1 / FEATURES, C=10), bags, y, train=train)
-    print(
-        f"| {count:,} synthetic bags of 26 × {FEATURES} | usual | SetKernelSVC | ratio |\n|---|---|---|---|"
+    usual = fit_and_score(UsualSetKernelSVC(1 / FEATURES, 10), bags, y, train=train)
+    ours = fit_and_score(SetKernelSVC(gamma=1 / FEATURES, C=10), bags, y, train=train)
+    print_table(
+        (f"{count:,} synthetic bags of 26 × {FEATURES}", "Usual, s", "SetKernelSVC, s", "Ratio"),
+        [
+            (name, usual[step], ours[step], f"{usual[step] / ours[step]:.0f}×")
+            for step, name in enumerate((f"fit on {train}", f"predict {count - train}"))
+        ],
     )
-    for step, name in enumerate((f"fit on {train}", f"predict {count - train}")):
-        print(f"| {name} | {usual[step]:.1f} s | {ours[step]:.2f} s | {usual[step] / ours[step]:.0f}× |")
-    print(f"\nThe scores differ by at most {np.abs(usual[2] - ours[2]).max():.0e}.\n")
+    print(f"The scores differ by at most {np.abs(usual[2] - ours[2]).max():.0e}.\n")
 
 
 def at_the_papers_size():
     bags, y = synthetic(np.diff(np.linspace(0, 104_626, 4002 + 1).astype(int)))
-    start = time.perf_counter()
-    SetKernelSVC().fit(bags, y).predict(bags)
-    return time.perf_counter() - start
+    return timed(lambda: SetKernelSVC().fit(bags, y).predict(bags))
 
 
 def memory():
@@ -94,19 +95,20 @@ def memory():
         while not job.done():
             peak = max(peak, worker.memory_info().rss)
             time.sleep(0.005)
-    print("| 4,002 synthetic bags, 104,626 regions | time | peak memory of the process |\n|---|---|---|")
-    print(f"| fit on all, then predict all | {job.result():.0f} s | {peak / 1e6:.0f} MB |\n")
+    print_table(
+        ("4,002 synthetic bags, 104,626 regions", "Seconds", "Peak MB of the process"),
+        [("fit on all, then predict all", job.result(), round(peak / 1e6))],
+    )
 
 
-def accuracy(folder):
-    print("| 10 × 10-fold accuracy, % | C = 10 | ξ = 4, C = 10⁶ |\n|---|---|---|")
+def accuracies(folder):
     for name in ("musk1", "musk2", "elephant", "fox", "tiger"):
         table = read_bag_table(folder / f"{name}.csv.gz")
         bags = standardised(table.bags)
         folds = RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
         models = [SetKernelSVC(gamma=1 / bags.vectors.shape[1], C=C, xi=xi) for C, xi in ((10, 0), (1e6, 4))]
         scores = [cross_val_score(model, list(bags), table.labels, cv=folds).mean() for model in models]
-        print(f"| {name} | {100 * scores[0]:.1f} | {100 * scores[1]:.1f} |", flush=True)
+        yield name, *(f"{100 * score:.1f}" for score in scores)
 
 
 if __name__ == "__main__":
@@ -120,4 +122,4 @@ if __name__ == "__main__":
     if arguments.only in (None, "memory"):
         memory()
     if arguments.only in (None, "accuracy") and arguments.mil:
-        accuracy(arguments.mil)
+        print_table(("10 × 10-fold accuracy, %", "C = 10", "ξ = 4, C = 10⁶"), accuracies(arguments.mil))

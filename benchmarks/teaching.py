@@ -22,6 +22,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from common import print_table
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
@@ -163,20 +164,28 @@ def quality(sets):
     methods |= {
         f"scikit-activeml, {name}": partial(peer, name) for name in ("margin", "TypiClust", "DropQuery")
     }
-    header("Set", "Method", "Image AP at 10", "at 20", "at 80", "Pixel AP at 80")
-    for name, tasks in sets.items():
-        for method, run in methods.items():
-            row(name, method, *np.mean([run(task, (10, 20, 80)) for task in tasks], axis=0))
+    rows = (
+        (name, method, *cells(np.mean([run(task, (10, 20, 80)) for task in tasks], axis=0)))
+        for name, tasks in sets.items()
+        for method, run in methods.items()
+    )
+    print_table(("Set", "Method", "Image AP at 10", "at 20", "at 80", "Pixel AP at 80"), rows)
 
 
 def parts(sets):
-    header("Learner", "Image AP at 10", "at 30", "Pixel AP at 30")
-    for name, changes in PARTS.items():
+    def changed(changes):
         with ExitStack() as stack:
             for target, value in changes.items():
                 stack.enter_context(patch(f"bagwise.{target}", value))
             means = [np.mean([taught(task, (10, 30)) for task in tasks], axis=0) for tasks in sets.values()]
-        row(name, *np.mean(means, axis=0))
+        return np.mean(means, axis=0)
+
+    rows = ((name, *cells(changed(changes))) for name, changes in PARTS.items())
+    print_table(("Learner", "Image AP at 10", "at 30", "Pixel AP at 30"), rows)
+
+
+def cells(figures):
+    return ["" if np.isnan(figure) else f"{figure:.3f}" for figure in figures]
 
 
 def synthetic(path, options):
@@ -227,25 +236,16 @@ def speed(scratch, options):
     _ = project.workspace.collection
     tracemalloc.start()
     concept.ask(BATCH)
-    header(f"{options.images:,} synthetic images, {options.regions} regions each", "Result")
-    row("From the last answer to the next batch (median)", f"{np.median(ours) * 1000:.0f} ms")
-    row("scikit-activeml's fit and margin query (median)", f"{np.median(theirs) * 1000:.0f} ms")
-    row("Ratio", f"{np.median(theirs) / np.median(ours):.1f}x")
-    row("The first batch in a process", f"{first:.1f} s, {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
-    row("`predict` for every image", f"{predicting:.1f} s, AP {average_precision_score(shown, found):.3f}")
-
-
-def header(*titles):
-    row(*titles)
-    row(*["---"] * len(titles))
-
-
-def row(*cells):
-    print(
-        "|",
-        " | ".join(c if isinstance(c, str) else "" if np.isnan(c) else f"{c:.3f}" for c in cells),
-        "|",
-        flush=True,
+    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+    rows = {
+        "From the last answer to the next batch (median)": f"{np.median(ours) * 1000:.0f} ms",
+        "scikit-activeml's fit and margin query (median)": f"{np.median(theirs) * 1000:.0f} ms",
+        "Ratio": f"{np.median(theirs) / np.median(ours):.1f}x",
+        "The first batch in a process": f"{first:.1f} s, {megabytes:.0f} MB",
+        "`predict` for every image": f"{predicting:.1f} s, AP {average_precision_score(shown, found):.3f}",
+    }
+    print_table(
+        (f"{options.images:,} synthetic images, {options.regions} regions each", "Result"), rows.items()
     )
 
 
