@@ -11,7 +11,8 @@ from PIL import Image
 
 from bagwise.formats.export import Export
 from bagwise.formats.names import ImageNames
-from bagwise.formats.read import ReadOptions, read_tags
+from bagwise.formats.options import ReadOptions
+from bagwise.formats.read import read_tags
 from bagwise.formats.write import write_tags
 from bagwise.images.find import find_images
 

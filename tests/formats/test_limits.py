@@ -15,7 +15,8 @@ CAPPED = """
 import resource, sys
 from pathlib import Path
 from bagwise.core.errors import InputError
-from bagwise.formats.read import ReadOptions, read_tags
+from bagwise.formats.options import ReadOptions
+from bagwise.formats.read import read_tags
 
 resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))

@@ -1,13 +1,7 @@
 import numpy as np
-import pytest
 from PIL import Image
 
-from bagwise.reproduce.figures import figure, mean_and_margin, write_table
-
-
-def test_the_margin_is_students():
-    assert mean_and_margin([1, 2, 3]) == pytest.approx((2, 4.3027 / 3**0.5), abs=1e-4)
-    assert np.isnan(mean_and_margin([1])[1])
+from bagwise.reproduce.figures import figure, write_table
 
 
 def test_a_table_keeps_words_as_text(tmp_path):

@@ -25,6 +25,11 @@ class Estimate(NamedTuple):
         )
         return cls(mean, mean - margin, mean + margin)
 
+    @property
+    def margin(self) -> Floats:
+        """Half the width of the interval."""
+        return self.high - self.mean
+
 
 @dataclass(frozen=True, kw_only=True)
 class Curves:
@@ -61,7 +66,7 @@ class Curves:
         """How far one strategy's AUROC is above another's, paired by run. Shape (rounds + 1,)."""
         return Estimate.of(self.carried(name) - self.carried(other))
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         width = max(map(len, self.auroc))
         lines = [f"{'':{width}}  start    end    gain  95% interval"]
         for name in self.auroc:

@@ -17,11 +17,11 @@ from bagwise.core.bags import Bags
 from bagwise.core.errors import bad_file, bad_row
 from bagwise.core.words import word_key
 from bagwise.formats.atomic import write_atomically
-from bagwise.formats.claims import number
 from bagwise.formats.parsing import reading
 from bagwise.formats.tables.cells import NO, YES, guarded, join_tags, split_tags
 from bagwise.formats.tables.headers import header_key
 from bagwise.formats.tables.sheet import HEADER_ROWS, Sheet, read_sheets
+from bagwise.formats.values import number
 
 NOT_FEATURES = ("bag", "label", "instancelabel", "instanceclass")
 

@@ -15,7 +15,6 @@ from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.splits import split_of_file, split_of_image
 from bagwise.formats.values import Size, size_or_zero, some
-from bagwise.formats.values import number as number
 
 
 class Source(NamedTuple):

@@ -15,8 +15,6 @@ from bagwise.formats.options import ReadOptions
 from bagwise.formats.parsing import check_encoding
 from bagwise.formats.vocabulary import add_codes, is_tariff, read_vocabulary
 
-__all__ = ["ReadOptions", "read_tags"]
-
 
 def read_tags(
     folder: Path, images: Sequence[str], options: ReadOptions, *, skip: Path | None = None

@@ -22,7 +22,10 @@ class HistogramRecipe:
     batch: int = 1
 
     def encode(self, images: Sequence[Image.Image]) -> list[Encoded]:
-        return [Encoded(vector=_joined(image), thumbnail=thumbnail(image), sketch=sketch(image)) for image in images]
+        return [
+            Encoded(vector=_joined(image), thumbnail=thumbnail(image), sketch=sketch(image))
+            for image in images
+        ]
 
 
 def split_histograms(vectors: Floats) -> dict[str, Floats]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.core.tags import Prediction
+from bagwise.core.words import counted
 from bagwise.formats.answers import is_answers_file, write_answers
 from bagwise.formats.export import Export
 from bagwise.formats.names import ImageNames
@@ -41,14 +42,14 @@ class Exported:
 
     def __str__(self) -> str:
         if self.answers is not None:
-            return f"Wrote {_counted(self.answers, 'answer')} to {self.path}."
-        parts = [f"{_counted(self.changed, 'tag')} changed"]
+            return f"Wrote {counted(self.answers, 'answer')} to {self.path}."
+        parts = [f"{counted(self.changed, 'tag')} changed"]
         if self.changed:
             parts[0] += f" ({self.added:,} added, {self.removed:,} removed, {self.replaced:,} replaced)"
         if self.excluded:
-            parts.append(f"{_counted(self.excluded, 'image')} excluded")
+            parts.append(f"{counted(self.excluded, 'image')} excluded")
         if self.predictions is not None:
-            parts.append(_counted(self.predictions, "prediction"))
+            parts.append(counted(self.predictions, "prediction"))
         text = f"Wrote {self.path}: {', '.join(parts)}."
         if self.to_annotate:
             text += f"\nTags that need a box are not in it, but in {self.to_annotate}."
@@ -154,7 +155,3 @@ def _keep_source(workspace: Workspace, out: Path) -> None:
             workspace.records.remember("source", {"tags": workspace.memorable(tagging.source)} | last)
         else:
             workspace.records.remember("source", {"tags_format": tagging.format} | last)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -46,6 +46,7 @@ class Project:
     def close(self) -> None:
         """Let go of the cached arrays. Answers are on the disk already."""
         self.workspace.refresh()
+        vars(self).pop("checker", None)  # It holds the reference's.
 
     def index(
         self,
@@ -101,7 +102,7 @@ class Project:
     def evaluate(
         self, tags: AnyPath | None = None, *, share: float = 0.1, seed: int = 0, **source: Any
     ) -> list[Recovery]:
-        """Plant faults on `share` of the images, in a copy of the tags, and see how well `check` finds them."""
+        """Plant faults on `share` of the images, in a copy of the tags, and see if `check` finds them."""
         from bagwise.project.evaluate import evaluate
 
         self._read(tags, source)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bagwise.core.arrays import Floats, blocks, highest, unit
-from bagwise.core.errors import BagwiseError, InputError, bad_file
+from bagwise.core.errors import InputError
 from bagwise.core.parallel import map_on_threads
 from bagwise.images.find import is_image
-from bagwise.indexing.recipe import encode_files
 from bagwise.project.texts import look_vectors
 from bagwise.project.workspace import Workspace
 
@@ -25,7 +24,7 @@ def search(workspace: Workspace, query: str | Path, *, top: int) -> list[Match]:
     if own := [name for name in (str(query), *workspace.memorable(Path(query))) if name in collection]:
         [target] = collection.vectors[np.array([collection.position(own[0])])]
     elif isinstance(query, Path) or is_image(query):
-        target = _encoded(workspace, Path(query))
+        target = workspace.encode(Path(query)).vector.astype(np.float32)
     elif not query.strip():
         raise InputError("The query is empty. Give a phrase or an image file.")
     elif collection.text_width:
@@ -38,12 +37,3 @@ def search(workspace: Workspace, query: str | Path, *, top: int) -> list[Match]:
 
     similarities = np.concatenate(list(map_on_threads(compare, blocks(len(collection), 2048))))
     return [Match(collection.names[i], float(similarities[i])) for i in highest(similarities, top)]
-
-
-def _encoded(workspace: Workspace, path: Path) -> Floats:
-    if workspace.records.setting("vectors"):
-        raise bad_file(path, cause="it is not among your own vectors", fix="Give one of their names")
-    [encoded] = encode_files(workspace.recipe, path.parent, [path.name]).values()
-    if isinstance(encoded, BagwiseError):
-        raise encoded
-    return encoded.vector.astype(np.float32)

@@ -5,13 +5,14 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from bagwise.core.errors import bad_file
+from bagwise.core.encoded import Encoded
+from bagwise.core.errors import BagwiseError, bad_file
 from bagwise.core.tags import Tagging
 from bagwise.encoders.loaded import dino
 from bagwise.encoders.models import SIGLIP, Device, ModelUnavailableError
 from bagwise.formats.options import ReadOptions
 from bagwise.indexing.default import DefaultRecipe
-from bagwise.indexing.recipe import Recipe
+from bagwise.indexing.recipe import Recipe, encode_files
 from bagwise.project.collection import Collection
 from bagwise.project.corrections import Corrections, correct
 from bagwise.project.index import index
@@ -125,6 +126,15 @@ class Workspace:
     def represented(self, recipe: Recipe) -> Collection:
         """The images under another representation, such as a paper's."""
         return index(self.folder, self.listing, self.cache, recipe)
+
+    def encode(self, path: Path) -> Encoded:
+        """Any image file, as if it were in `collection`. Nothing is stored."""
+        if self.records.setting("vectors"):
+            raise bad_file(path, cause="it is not among your own vectors", fix="Give one of their names")
+        [encoded] = encode_files(self.recipe, path.parent, [path.name]).values()
+        if isinstance(encoded, BagwiseError):
+            raise encoded
+        return encoded
 
     def own_vectors(self, source: Path) -> Collection:
         """Use the vectors in `source` from now on."""

@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy import stats
 
-from bagwise.core.arrays import Floats
 from bagwise.core.errors import needs_extra
 from bagwise.formats.atomic import write_atomically
 from bagwise.formats.tables.cells import guarded
@@ -50,15 +47,6 @@ def figure(
         yield canvas.subplots(rows, columns, **sharing)
         with write_atomically(path) as draft:
             canvas.savefig(draft, dpi=150)
-
-
-def mean_and_margin(samples: ArrayLike, *, axis: int = 0) -> tuple[Floats, Floats]:
-    """The mean along an axis, and half the width of its 95% interval (Student's t; NaN for one sample)."""
-    values = np.asarray(samples, float)
-    mean, count = values.mean(axis), values.shape[axis]
-    if count < 2:
-        return mean, np.full_like(mean, np.nan)
-    return mean, stats.t.ppf(0.975, count - 1) * values.std(axis, ddof=1) / np.sqrt(count)
 
 
 def write_table(path: Path, rows: Sequence[Row]) -> None:

@@ -5,12 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bagwise.core.errors import BagwiseError, bad_file
 from bagwise.core.words import word_key
 from bagwise.formats.concept_file import Representation, SavedConcept, read_concept, write_concept
 from bagwise.images.fingerprint import digest
 from bagwise.indexing.packing import unpack
-from bagwise.indexing.recipe import encode_files
 from bagwise.project.workspace import Workspace
 from bagwise.teaching.lessons import Lesson
 
@@ -37,11 +35,7 @@ class Imported:
         return saved.description
 
     def add_example(self, path: Path) -> None:
-        if self._workspace.records.setting("vectors"):
-            raise bad_file(path, cause="it is not among your own vectors", fix="Give one of their names")
-        [encoded] = encode_files(self._workspace.recipe, path.parent, [path.name]).values()
-        if isinstance(encoded, BagwiseError):
-            raise encoded
+        encoded = self._workspace.encode(path)
         example = Lesson(
             picture=digest(encoded.vector.tobytes()),
             vector=encoded.vector,

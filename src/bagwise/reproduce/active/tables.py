@@ -35,7 +35,7 @@ def table_2(overall: Mapping[str, Curves]) -> Iterator[Row]:
         gains = {name: curves.gain(name) for name in curves.auroc}
         for number in range(1, curves.rounds + 1):
             means = {name: gain.mean[number] for name, gain in gains.items()}
-            margins = {f"{name} margin": (gain.high - gain.mean)[number] for name, gain in gains.items()}
+            margins = {f"{name} margin": gain.margin[number] for name, gain in gains.items()}
             yield {"test_set": test_set, "round": number, **means, **margins}
 
 

@@ -12,7 +12,7 @@ from bagwise.checking.paper.tag_sets import set_distances
 from bagwise.checking.paper.trials import Trials, draw_references, draw_trials, run_trials, tag_set_ids
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.errors import InputError
-from bagwise.reproduce.figures import mean_and_margin
+from bagwise.evaluation.curves import Estimate
 
 SMALL_K = 32
 """The size of the reference set in every experiment that does not vary it."""
@@ -96,5 +96,5 @@ def require_enough(images: int) -> None:
 
 def percent(samples: Floats, name: str = "correct") -> dict[str, float]:
     """Two cells of a table: the mean of some shares, and half of its 95% interval, in percent."""
-    mean, margin = mean_and_margin(100 * samples)
-    return {name: float(mean), f"{name}_margin": float(margin)}
+    estimate = Estimate.of(100 * np.asarray(samples, float))
+    return {name: float(estimate.mean), f"{name}_margin": float(estimate.margin)}

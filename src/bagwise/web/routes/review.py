@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from bagwise.core.findings import Example, Finding, Kind
+from bagwise.project.finding_heat import finding_heat
 from bagwise.web.desk import Desk
-from bagwise.web.heat import finding_heat
 from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, TheDesk, heat_map, tile
 
 router = APIRouter()

@@ -4,10 +4,10 @@ import numpy as np
 
 from bagwise.core.arrays import Floats, spread
 from bagwise.project.check.findings import Findings
-from bagwise.project.teach import word_heat
 from bagwise.project.teach.default import DefaultLearner
 from bagwise.project.teach.evidence import MAX_TAGGED, MAX_UNTAGGED, Told, lessons_of
 from bagwise.project.teach.survey import priors_of
+from bagwise.project.teach.uses import word_heat
 from bagwise.project.workspace import Workspace
 
 
