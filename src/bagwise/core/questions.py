@@ -41,6 +41,10 @@ class Question:
         """The region, on a grid over the whole upright image. It may be in several pieces."""
         return unpack_mask(self.region) if self.region else None
 
+    def __repr__(self) -> str:
+        part = "" if (mask := self.mask) is None else f"a region ({mask.mean():.0%}) of "
+        return f"<Question about {part}{self.image}>"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:

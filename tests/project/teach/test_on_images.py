@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import bagwise
+from bagwise.core.answers import pack_mask
 from bagwise.core.questions import Question
 from bagwise.core.tags import Box
 from bagwise.indexing.tokens import fine_tokens
@@ -50,6 +51,18 @@ def test_region_questions_follow_a_yes_and_find_the_place(balls, preset):
     assert contrast(concept.locate("01.png"), balls.boxes["01.png"]) > 0.25
     assert concept.boxes("01.png")[0] == pytest.approx(balls.boxes["01.png"], abs=0.1)
     assert concept.boxes("00.png") == ()
+
+
+def test_a_notebook_shows_the_concept_and_its_questions(balls):
+    concept, whole = balls.project.concept("red ball"), Question("01.png", at_random=True, guess=True)
+    concept.answer(whole, True, point=(0.5, 0.5))
+    assert repr(concept) == "<Concept 'red ball': 1 yes, 0 no>"
+    left = Question("01.png", pack_mask(np.array([[True, False]])))
+    assert repr([whole, left]) == "[<Question about 01.png>, <Question about a region (50%) of 01.png>]"
+    plain, dimmed = (np.asarray(concept.show(question)) for question in (whole, left))
+    assert (dimmed[:, 0] == plain[:, 0]).all() and dimmed[:, -1].sum() < plain[:, -1].sum() / 2
+    with pytest.raises(bagwise.InputError):
+        concept.show(Question("absent.png"))
 
 
 def test_every_region_is_asked_once(balls):

@@ -5,6 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
+from PIL.Image import Image
+
 from bagwise.core.answers import Answer
 from bagwise.core.arrays import Floats, highest
 from bagwise.core.errors import InputError
@@ -14,6 +16,7 @@ from bagwise.core.words import word_key
 from bagwise.formats.concept_file import SavedConcept, write_concept
 from bagwise.formats.guard import refuse_overwrite
 from bagwise.project.teach.answers import (
+    POINTED,
     Preset,
     as_answers,
     as_box,
@@ -25,6 +28,7 @@ from bagwise.project.teach.answers import (
 from bagwise.project.teach.asking import ask, progress_of
 from bagwise.project.teach.default import DefaultLearner
 from bagwise.project.teach.fitting import Fitting
+from bagwise.project.teach.illustration import illustrated
 from bagwise.project.teach.imported import Imported, representation
 from bagwise.project.workspace import Workspace
 
@@ -101,6 +105,11 @@ class Concept:
         images = [among] if isinstance(among, str) else among
         return ask(self._fitting.current(), n, images, kinds, list(without))
 
+    def show(self, question: Question) -> Image:
+        """The question as a picture, for a notebook: its image, dimmed outside its region."""
+        self._picture(question.image)  # Refuses a name that is not in the folder.
+        return illustrated(self._workspace.folder / question.image, question.mask)
+
     def answer(
         self,
         question: Question,
@@ -176,6 +185,11 @@ class Concept:
             priors=learner.priors,
         )
         write_concept(Path(path), saved)
+
+    def __repr__(self) -> str:
+        answers = self._workspace.records.answers("concept")
+        said = [own.yes for own in answers if is_about(self.name, own) and own.text != POINTED]
+        return f"<Concept {self.name!r}: {sum(said):,} yes, {len(said) - sum(said):,} no>"
 
     def _picture(self, image: str) -> str:
         collection = self._fitting.collection()
