@@ -5,7 +5,7 @@ import click
 from bagwise.cli.terminal import findings_text, printable
 
 
-@click.command("demo")
+@click.command("demo", short_help="Draw synthetic cargo scans with false manifests, and check them.")
 @click.argument(
     "folder", metavar="[DIR]", type=click.Path(file_okay=False, path_type=Path), default="bagwise-demo"
 )

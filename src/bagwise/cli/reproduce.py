@@ -14,7 +14,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-@click.group("reproduce", commands=[reproduce_active.command])
+@click.group("reproduce", commands=[reproduce_active.command], short_help="Run a paper's experiments.")
 def command() -> None:
     """Run a paper's experiments, and write its tables as CSV and its figures as PNG."""
 

@@ -11,7 +11,7 @@ from bagwise.formats.options import ReadOptions
 COUNT = click.IntRange(min=1)
 
 
-@click.command("active")
+@click.command("active", short_help="Compare asking about images, regions or both (Liu et al.).")
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--out",
