@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from bagwise.core.encoded import Encoded
+from bagwise.images.fingerprint import digest
 from bagwise.indexing.recipe import sketch, thumbnail
 
 
@@ -55,8 +56,8 @@ class RowsRecipe:
 
 
 def contents(collection):
-    """All that a collection holds, by name, in a form that can be compared."""
-    return {
+    """All that a collection holds, by name, in a form that can be compared and is short when it differs."""
+    parts = {
         name: (
             collection.vectors[np.array([at])].tobytes(),
             collection.bags(np.array([at])).vectors.tobytes(),
@@ -66,3 +67,4 @@ def contents(collection):
         )
         for at, name in enumerate(collection.names)
     }
+    return {name: tuple(map(digest, own)) for name, own in parts.items()}

@@ -23,7 +23,7 @@ def map_on_threads(work: Callable[[T], R], items: Iterable[T], *, workers: int |
     """Like `map`, and as lazy. Decoders, ONNX Runtime and NumPy release the interpreter's lock."""
     workers = workers or cores()
     pending: deque[Future[R]] = deque()
-    with _one_blas_thread(), ThreadPoolExecutor(workers) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         try:
             for item in items:
                 pending.append(pool.submit(work, item))
@@ -35,7 +35,7 @@ def map_on_threads(work: Callable[[T], R], items: Iterable[T], *, workers: int |
             pool.shutdown(cancel_futures=True)  # After an error or Ctrl-C, nothing more is started.
 
 
-def _one_blas_thread() -> AbstractContextManager[object]:
+def one_blas_thread() -> AbstractContextManager[object]:
     """BLAS's own threads would fight with ours for the cores."""
     return _thread_pools().limit(limits=1, user_api="blas")
 

@@ -12,6 +12,7 @@ from PIL import Image
 
 from bagwise.core.encoded import SKETCH_SIDE, Encoded
 from bagwise.core.errors import BagwiseError, InputError
+from bagwise.core.parallel import one_blas_thread
 from bagwise.images.decode import as_seen, open_image
 
 THUMBNAIL_SIDE = 320
@@ -50,7 +51,8 @@ def encode_files(recipe: Recipe, folder: Path, names: Sequence[str]) -> dict[str
         except BagwiseError as error:
             results[name] = error
     if images:
-        results.update(zip(images, recipe.encode(list(images.values())), strict=True))
+        with one_blas_thread():  # More would round differently, and a vector must not depend on who made it.
+            results.update(zip(images, recipe.encode(list(images.values())), strict=True))
     return results
 
 

@@ -17,7 +17,7 @@ def ward_regions(tokens: Floats, count: int) -> Ints:
     ten, which leaves regions for the other small things.
     """
     rows, columns, width = tokens.shape
-    places = np.indices((rows, columns), np.float32).reshape(2, -1).T / np.float32([rows, columns])
+    places = np.indices((rows, columns), np.float32).reshape(2, -1).T / np.array([rows, columns], np.float32)
     points = np.hstack([unit(tokens.reshape(-1, width)), COMPACTNESS * places])
     products = points @ points.T
     squares = products.diagonal()[:, None] + products.diagonal() - 2 * products
