@@ -1,4 +1,3 @@
-import csv
 import os
 import shutil
 from pathlib import Path
@@ -10,6 +9,7 @@ from bagwise import Project
 from bagwise.demo.goods import GOODS
 from bagwise.demo.scans import draw_scans
 from bagwise.indexing.default import DefaultRecipe
+from tests.tiny import write_tags
 
 pytest_plugins = ["tests.browser"]
 
@@ -31,9 +31,7 @@ def indexed_scans(tmp_path_factory):
     """Indexed once with the real models. Tests take `scans`, which is a copy."""
     folder = tmp_path_factory.mktemp("indexed")
     drawn = draw_scans(folder, 20, goods=GOODS[:5])
-    with (folder / "tags.csv").open("w", newline="") as file:
-        rows = ((name, ";".join(item.description for item in items)) for name, items in drawn.items())
-        csv.writer(file).writerows([("image", "tags"), *rows])
+    write_tags(folder, {name: ";".join(item.description for item in items) for name, items in drawn.items()})
     with Project.open(folder) as project:
         project.index()
     return folder

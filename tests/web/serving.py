@@ -1,6 +1,5 @@
 """A real server on a free loopback port, and a tab that uses it."""
 
-import csv
 import shutil
 import threading
 import time
@@ -13,19 +12,18 @@ from playwright.sync_api import expect
 from bagwise import Project
 from bagwise.formats.options import ReadOptions
 from bagwise.web.server import Server
+from tests import tiny
 
 PATIENCE = 120
 expect.set_options(timeout=PATIENCE * 1000 / 4)
 
 
 def read_tags(path):
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return {row["image"]: list(filter(None, row["tags"].split(";"))) for row in csv.DictReader(file)}
+    return {image: list(filter(None, cell.split(";"))) for image, cell in tiny.read_tags(path).items()}
 
 
 def write_tags(folder, tags):
-    with (folder / "tags.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("image", "tags"), *((name, ";".join(tags[name])) for name in tags)])
+    tiny.write_tags(folder, {image: ";".join(words) for image, words in tags.items()})
 
 
 def plant_faults(folder):
