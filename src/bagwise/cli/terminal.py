@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bagwise.core.findings import Finding
     from bagwise.project.check.findings import Findings
 
+HEADER = ("doubt", "finding", "image", "tag or twin", "reason")
+LONGEST_TAG = 36
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -20,30 +24,31 @@ def printable(text: str) -> str:
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Aligned columns. The last is not padded, so it may be long."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(_padded, line, widths)).rstrip() for line in lines)
 
 
 def findings_text(findings: Findings, *, top: int) -> str:
     """The worst findings, and the summary."""
-
-    def shown(word: str) -> str:
-        description = findings.describe(word) if word else ""
-        return _short(f"{word} {description}".strip())
-
-    rows = [
-        (
-            f"{min(row.probability, 0.99):.2f}",
-            row.finding,
-            row.image,
-            shown(row.tag) if row.tag else row.suggestion,
-            row.reason,
-        )
-        for row in findings.highlights(top)
-    ]
-    listing = [table(("doubt", "finding", "image", "tag or twin", "reason"), rows), ""] if rows else []
-    return "\n".join([*listing, str(findings.summary)])
+    rows = [_cells(finding, findings.describe(finding.tag)) for finding in findings.highlights(top)]
+    return f"{table(HEADER, rows)}\n\n{findings.summary}" if rows else str(findings.summary)
 
 
-def _short(text: str, most: int = 36) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+def _cells(finding: Finding, description: str) -> tuple[str, ...]:
+    doubt = min(finding.probability, 0.99)  # "1.00" would promise certainty.
+    subject = _short(f"{finding.tag} {description}".strip()) if finding.tag else finding.suggestion
+    return f"{doubt:.2f}", finding.finding, finding.image, subject, finding.reason
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= LONGEST_TAG else f"{text[: LONGEST_TAG - 1]}…"
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
+
+
+def _width(text: str) -> int:
+    """In a terminal's cells: two for a Chinese character, none for an accent."""
+    letters = (letter for letter in text if unicodedata.category(letter) != "Mn")
+    return sum(2 if unicodedata.east_asian_width(letter) in ("W", "F") else 1 for letter in letters)

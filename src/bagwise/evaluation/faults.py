@@ -1,6 +1,7 @@
 """Faults planted in a copy of some tags, and how well findings recover them."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +9,7 @@ from typing import Literal
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from bagwise.core.findings import Finding
+from bagwise.core.findings import Finding, Kind
 from bagwise.core.tags import TagSets
 from bagwise.core.words import word_key
 
@@ -29,6 +30,11 @@ class Planted:
     faults: set[tuple[str, str]]
     """The (image, word) of each; the word is empty for a mismatch."""
 
+    @property
+    def kind(self) -> Kind:
+        """The kind of finding that should tell of them."""
+        return "wrong" if self.fault == "confused" else self.fault
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recovery:
@@ -47,23 +53,10 @@ class Recovery:
 def plant(truth: TagSets, fault: Fault, *, share: float, seed: int) -> Planted:
     """Spoil about `share` of the tagged images. One that cannot be spoiled in this way is left alone."""
     rng = random.Random(f"{fault} {seed}")
-    images = sorted(image for image, tags in truth.items() if tags)
-    carriers: dict[str, list[str]] = {}
-    for image in images:
-        for word in truth[image]:
-            carriers.setdefault(word, []).append(image)
-
-    def donor(own: tuple[str, ...]) -> tuple[str, ...]:
-        """The tags of another image, with at least one word that `own` lacks; or none."""
-        for attempt in range(TRIES):
-            related = fault == "confused" and attempt < TRIES // 2
-            tags = truth[rng.choice(carriers[rng.choice(own)] if related else images)]
-            if _beyond(tags, own):
-                return tags
-        return ()
-
+    donors = _Donors(truth, rng)
+    count = min(max(round(share * len(donors.images)), 1), len(donors.images))
     tag_sets, faults = dict(truth), set()
-    for image in rng.sample(images, min(max(round(share * len(images)), 1), len(images))):
+    for image in rng.sample(donors.images, count):
         own = truth[image]
         lost = rng.choice(own)
         rest = tuple(word for word in own if word != lost)
@@ -71,7 +64,7 @@ def plant(truth: TagSets, fault: Fault, *, share: float, seed: int) -> Planted:
             if rest:
                 tag_sets[image] = rest
                 faults.add((image, word_key(lost)))
-        elif other := donor(own):
+        elif other := donors.tags_for(own, related=fault == "confused"):
             gained = "" if fault == "mismatch" else rng.choice(_beyond(other, own))
             tag_sets[image] = (*rest, gained) if gained else other
             faults.add((image, word_key(gained)))
@@ -80,14 +73,10 @@ def plant(truth: TagSets, fault: Fault, *, share: float, seed: int) -> Planted:
 
 def recovery(planted: Planted, findings: Iterable[Finding]) -> Recovery:
     """A dropped tag that is not listed at all counts as never found."""
-    kind = "wrong" if planted.fault == "confused" else planted.fault
-    rows = [
-        ((row.image, word_key(row.tag)) in planted.faults, row.flagged == "yes", row.probability)
-        for row in findings
-        if row.finding == kind
-    ]
-    table = np.array(rows, float).reshape(-1, 3)
-    hit, flagged, probability = table[:, 0] > 0, table[:, 1] > 0, table[:, 2]
+    rows = [row for row in findings if row.finding == planted.kind]
+    hit = np.array([(row.image, word_key(row.tag)) in planted.faults for row in rows], bool)
+    flagged = np.array([row.flagged == "yes" for row in rows], bool)
+    probability = np.array([row.probability for row in rows])
     listed = min(hit.sum() / len(planted.faults), 1)
     return Recovery(
         fault=planted.fault,
@@ -97,6 +86,28 @@ def recovery(planted: Planted, findings: Iterable[Finding]) -> Recovery:
         precision=float(hit[flagged].mean()) if flagged.any() else None,
         promised=float(probability[flagged].mean()) if flagged.any() else None,
     )
+
+
+class _Donors:
+    """The tagged images, from whose tag sets wrong words are drawn."""
+
+    def __init__(self, truth: TagSets, rng: random.Random) -> None:
+        self._truth, self._rng = truth, rng
+        self.images = sorted(image for image, tags in truth.items() if tags)
+        self._carriers: dict[str, list[str]] = defaultdict(list)
+        for image in self.images:
+            for word in truth[image]:
+                self._carriers[word].append(image)
+
+    def tags_for(self, own: tuple[str, ...], *, related: bool) -> tuple[str, ...]:
+        """A tag set with a word that `own` lacks, or none. A related one shares a word, if any does."""
+        for attempt in range(TRIES):
+            sharing = related and attempt < TRIES // 2
+            images = self._carriers[self._rng.choice(own)] if sharing else self.images
+            tags = self._truth[self._rng.choice(images)]
+            if _beyond(tags, own):
+                return tags
+        return ()
 
 
 def _beyond(tags: tuple[str, ...], own: tuple[str, ...]) -> list[str]:

@@ -1,6 +1,8 @@
 """Saving a tree of dataclasses and arrays as one .npz file. Unlike a pickle, it cannot run code."""
 
+import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_origin, get_type_hints
@@ -17,12 +19,17 @@ SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 
 
 def save_snapshot(path: Path, tree: object, *, key: str) -> None:
-    """A reader that comes too early, or after a crash, finds a damaged archive, which counts as none."""
+    """The file appears whole or not at all, also when two processes save at once."""
+    draft = path.with_suffix(f".{os.urandom(4).hex()}.draft")
     try:
-        with path.open("wb") as file:
+        with draft.open("wb") as file:
             np.savez(file, key=key, **dict(_leaves("", tree)))
+        draft.replace(path)
     except OSError as error:
         raise unwritable(path, error.strerror) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def load_snapshot(path: Path, kind: type[T], *, key: str) -> T | None:
@@ -35,6 +42,7 @@ def load_snapshot(path: Path, kind: type[T], *, key: str) -> T | None:
 
 
 def _fields(kind: Any) -> dict[str, Any]:
+    """The types of the fields of a dataclass or a named tuple; empty for anything else."""
     return get_type_hints(kind) if is_dataclass(kind) or hasattr(kind, "_fields") else {}
 
 
@@ -52,4 +60,5 @@ def _rebuilt(at: str, kind: Any, arrays: Mapping[str, Any]) -> Any:
         return csr_array(tuple(content), shape=tuple(shape))
     if fields := _fields(kind):
         return kind(**{name: _rebuilt(f"{at}.{name}", field, arrays) for name, field in fields.items()})
-    return arrays[at].tolist() if kind in (int, float) or get_origin(kind) is list else arrays[at]
+    is_plain = kind in (bool, int, float, str) or get_origin(kind) is list
+    return arrays[at].tolist() if is_plain else arrays[at]

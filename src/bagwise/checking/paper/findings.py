@@ -1,7 +1,7 @@
 """MIRRORING as a check. Its correlations alone set the order; decoys only turn them into probabilities."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,107 +12,104 @@ from bagwise.checking.paper.mirroring import Mirroring
 from bagwise.checking.reliability import Reliability, Trial
 from bagwise.checking.scores import MISSING_PER_IMAGE, Scores
 from bagwise.checking.weighing import Weighing
-from bagwise.core.arrays import Floats, Ints, highest
+from bagwise.core.arrays import Bools, Floats, Ints, highest
 
 REFERENCES = 4096
 """Where the paper's accuracy levels off."""
-PRIOR = Weighing(np.float32([10]), 0.0, np.float32([0.1]))
+PRIOR = Weighing(weights=np.array([10], np.float32), bias=0.0, spreads=np.array([0.1], np.float32))
 Histograms = Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
-class _Correlations:
+class Correlations:
     claims: Floats
+    """Per tag."""
     decoys: Floats
     decoy_words: Ints
     best: Floats
-    """Of each image's likeliest unclaimed words, `best_words`."""
+    """Shape (images, 3): of the likeliest unclaimed words, `best_words`; −∞ where there are fewer."""
     best_words: Ints
 
 
-def mirrored_scores(
-    histograms: Histograms,
-    tags: TagMatrix,
-    groups: Ints,
-    word_distances: Floats,
-    *,
-    new: tuple[Histograms, TagMatrix] | None = None,
-    least_share: float = 0.0,
-) -> tuple[Scores, Reliability]:
-    """Score the reference images, each left out with its group, or else the `new` ones against them."""
-    rng, tagged = np.random.default_rng(0), np.flatnonzero(np.diff(tags.indptr))
-    model = Mirroring(range(tags.shape[1]), word_distances, k=REFERENCES)
-    model.fit(_rows(histograms, tagged), _sets(tags[tagged]), groups[tagged])
+class Verifier:
+    """MIRRORING fitted to the tagged images of a collection. Those with one number in `groups` are copies."""
 
-    own, swapped = (
-        _correlations(model, None, tags[tagged], rng),
-        decoy_sets(tags[tagged], tags[tagged], rng=rng),
-    )
-    differs = np.diff(swapped.indptr) > 0
-    own_sets = model.score_sets()
-    swapped_sets = model.score_sets(_sets(swapped))[differs]
-    wrong = _taught(own.claims, own.decoys).at_least(least_share)
-    missing = _taught(-own.best[np.isfinite(own.best)], -own.claims)
-    mismatch = _taught(own_sets, swapped_sets).at_least(least_share)
-    reliability = Reliability.of(
-        Trial(own.claims, own.decoys, wrong),
-        Trial(own_sets, swapped_sets, mismatch),
-        claim_words=tags.indices,
-        decoy_words=own.decoy_words,
-        words=tags.shape[1],
-    )
+    def __init__(self, histograms: Histograms, tags: TagMatrix, groups: Ints, word_distances: Floats) -> None:
+        self._histograms, self._tags, self._rng = histograms, tags, np.random.default_rng(0)
+        self._is_tagged = np.diff(tags.indptr) > 0
+        tagged = tags[np.flatnonzero(self._is_tagged)]
+        self._model = Mirroring(range(tags.shape[1]), word_distances, k=REFERENCES)
+        self._model.fit(_rows(histograms, self._is_tagged), _sets(tagged), groups=groups[self._is_tagged])
 
-    if new is None:  # The untagged images are new to the model.
-        others = np.flatnonzero(np.diff(tags.indptr) == 0)
-        best, best_words = (
-            np.zeros((tags.shape[0], own.best.shape[1]), part.dtype) for part in (own.best, own.best_words)
+        self._own = own = self._correlations(None, tagged)
+        self._own_sets = self._model.score_sets()
+        swapped = decoy_sets(tagged, tagged, rng=self._rng)
+        swapped_sets = self._model.score_sets(_sets(swapped))[np.diff(swapped.indptr) > 0]
+
+        self._wrong = _calibrated(own.claims, own.decoys)
+        self._missing = _calibrated(-own.best[np.isfinite(own.best)], -own.claims)
+        self._mismatch = _calibrated(self._own_sets, swapped_sets)
+        self.reliability = Reliability.of(
+            Trial(own.claims, own.decoys, self._wrong),
+            Trial(self._own_sets, swapped_sets, self._mismatch),
+            claim_words=tags.indices,
+            decoy_words=own.decoy_words,
+            words=tags.shape[1],
         )
-        best[tagged], best_words[tagged] = own.best, own.best_words
-        if len(others):
-            rest = _correlations(model, _rows(histograms, others), tags[others], rng)
-            best[others], best_words[others] = rest.best, rest.best_words
-        claims, sets = own.claims, np.zeros(tags.shape[0])
-        sets[tagged] = own_sets
-    else:
-        found = _correlations(model, *new, rng)
-        claims, best, best_words = found.claims, found.best, found.best_words
-        sets, tags = model.score_sets(_sets(new[1]), new[0]), new[1]
 
-    image = np.arange(tags.shape[0]).repeat(np.diff(tags.indptr))
-    scores = Scores(
-        wrong=wrong.probability(claims[:, None]),
-        lookalikes=np.full(len(claims), -1),
-        better=np.where(best[image, 0] > claims, best_words[image, 0], -1),
-        missing_words=np.where(np.isfinite(best), best_words, -1),
-        missing=missing.probability(-best.clip(-1)[..., None]),
-        missing_lookalikes=np.full(best.shape, -1),
-        mismatch=mismatch.probability(sets[:, None]),
-    )
-    return scores, reliability
+    def score_own(self) -> Scores:
+        """Each tagged image is left out with its group. The untagged ones are new to the model."""
+        own, is_tagged = self._own, self._is_tagged
+        shape = len(is_tagged), own.best.shape[1]
+        best, best_words, sets = np.zeros(shape, np.float32), np.zeros(shape, int), np.zeros(len(is_tagged))
+        best[is_tagged], best_words[is_tagged], sets[is_tagged] = own.best, own.best_words, self._own_sets
+        if not is_tagged.all():
+            no_tags = self._tags[np.flatnonzero(~is_tagged)]
+            rest = self._correlations(_rows(self._histograms, ~is_tagged), no_tags)
+            best[~is_tagged], best_words[~is_tagged] = rest.best, rest.best_words
+        return self._scores(self._tags, replace(own, best=best, best_words=best_words), sets, least_share=0)
+
+    def score_new(self, histograms: Histograms, tags: TagMatrix, *, least_share: float) -> Scores:
+        """Other images, of which at least `least_share` are taken to have a fault."""
+        sets = self._model.score_sets(_sets(tags), histograms)
+        return self._scores(tags, self._correlations(histograms, tags), sets, least_share=least_share)
+
+    def _scores(self, tags: TagMatrix, found: Correlations, sets: Floats, *, least_share: float) -> Scores:
+        image = np.arange(tags.shape[0]).repeat(np.diff(tags.indptr))
+        return Scores(
+            wrong=self._wrong.at_least(least_share).probability(found.claims[:, None]),
+            lookalikes=np.full(len(image), -1),
+            better=np.where(found.best[image, 0] > found.claims, found.best_words[image, 0], -1),
+            missing_words=np.where(np.isfinite(found.best), found.best_words, -1),
+            missing=self._missing.probability(-found.best.clip(-1)[..., None]),
+            missing_lookalikes=np.full(found.best.shape, -1),
+            mismatch=self._mismatch.at_least(least_share).probability(sets[:, None]),
+        )
+
+    def _correlations(self, images: Histograms | None, tags: TagMatrix) -> Correlations:
+        """`None` stands for the fitted images."""
+        in_use = self._model.tags_.indices
+        unused = np.setdiff1d(np.arange(tags.shape[1]), in_use)
+        parts = []
+        for rows, scores in self._model.score_words_in_blocks(images):
+            image, word = tags[rows].nonzero()
+            claims = scores[image, word]
+            scores[image, word] = scores[:, unused] = -np.inf
+            decoy_words = self._rng.choice(in_use, len(image))
+            decoys = scores[image, decoy_words]
+            is_decoy = np.isfinite(decoys)
+            best_words = highest(scores, MISSING_PER_IMAGE)
+            best = np.take_along_axis(scores, best_words, axis=1)
+            parts.append((claims, decoys[is_decoy], decoy_words[is_decoy], best, best_words))
+        return Correlations(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _correlations(
-    model: Mirroring, images: Histograms | None, tags: TagMatrix, rng: np.random.Generator
-) -> _Correlations:
-    parts = []
-    unknown = np.setdiff1d(np.arange(tags.shape[1]), model.tags_.indices)
-    for rows, scores in model.score_words_in_blocks(images):
-        image, word = tags[rows].nonzero()
-        claims = scores[image, word]
-        scores[image, word] = scores[:, unknown] = -np.inf
-        drawn = rng.choice(model.tags_.indices, len(image))
-        kept = np.isfinite(decoys := scores[image, drawn])
-        best = highest(scores, MISSING_PER_IMAGE)
-        parts.append((claims, decoys[kept], drawn[kept], np.take_along_axis(scores, best, axis=1), best))
-    return _Correlations(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def _taught(observed: Floats, decoys: Floats) -> Weighing:
+def _calibrated(observed: Floats, decoys: Floats) -> Weighing:
     return PRIOR.calibrated(observed[:, None], decoys[:, None])
 
 
-def _rows(histograms: Histograms, rows: Ints) -> Histograms:
-    return {name: values[rows] for name, values in histograms.items()}
+def _rows(histograms: Histograms, chosen: Bools) -> Histograms:
+    return {name: values[chosen] for name, values in histograms.items()}
 
 
 def _sets(tags: TagMatrix) -> list[list[int]]:

@@ -6,9 +6,10 @@ from typing import Self
 
 from bagwise.checking.docket import Docket
 from bagwise.checking.judge import Judge, study
-from bagwise.checking.levels import judged_levels
+from bagwise.checking.levels import judged_levels, level_of
+from bagwise.checking.space import Space
 from bagwise.checking.survey import Survey
-from bagwise.core.tags import Tagging
+from bagwise.core.tags import Tagging, Vocabulary
 from bagwise.project.check.claims import Claims
 from bagwise.project.check.wording import word_vectors
 from bagwise.project.collection import Collection
@@ -38,16 +39,28 @@ class Dossier:
             reads_words=not workspace.records.setting("vectors"),
         )
 
-    def survey(self) -> Survey:
-        return Survey.of(self.collection, self.claims.matrix, views=self.claims.views)
+    def survey(self, space: Space | None = None) -> Survey:
+        return Survey.of(self.collection, self.claims.matrix, views=self.claims.views, space=space)
 
     def levels(self, survey: Survey) -> list[str]:
         """For each word, the deepest entry of its lineage that the images can tell apart."""
         lineages = list(map(self.claims.vocabulary.lineage, self.claims.words))
         return judged_levels(lineages, self.claims.matrix, survey.points, survey.groups)
 
-    def judged_as(self, levels: Sequence[str], *, after: Sequence[str] = ()) -> Self:
-        return replace(self, claims=self.claims.judged_as(levels, after=after))
+    def judged_as(self, levels: Sequence[str]) -> Self:
+        return replace(self, claims=self.claims.judged_as(levels))
+
+    def in_words_of(self, reference: "Dossier") -> Self:
+        """With the reference's words first, and codes at the levels at which the reference judges them."""
+        theirs = reference.claims
+        ours = self.claims.read_with(_joined(self.claims.vocabulary, theirs.vocabulary))
+        their_levels = {
+            theirs.vocabulary.canonical(spelling): theirs.words[word]
+            for spelling, word in zip(theirs.spellings, theirs.word_of_spelling, strict=True)
+        }
+        judged, lineage = set(theirs.words), ours.vocabulary.lineage
+        levels = [their_levels.get(word) or level_of(lineage(word), judged) for word in ours.words]
+        return replace(self, claims=ours.judged_as(levels, after=theirs.words))
 
     def taught(self, survey: Survey) -> tuple[Judge, Docket]:
         """The judge that this collection teaches, and its own images ready to be judged."""
@@ -55,3 +68,13 @@ class Dossier:
         words = word_vectors(claims, text_width=images.text_width, with_meanings=self.reads_words)
         known, docket = study(images, claims.matrix, claims.tagged, words, survey)
         return Judge.taught(known, docket), docket
+
+
+def _joined(ours: Vocabulary, trusted: Vocabulary) -> Vocabulary:
+    """Without a table, each knows only the codes of its own manifests. On meanings, the trusted one wins."""
+    return Vocabulary(
+        descriptions=ours.descriptions | trusted.descriptions,
+        parents=ours.parents | trusted.parents,
+        codes=trusted.codes | ours.codes,
+        notes=ours.notes | trusted.notes,
+    )

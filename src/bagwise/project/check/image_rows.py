@@ -5,10 +5,11 @@ import numpy as np
 from bagwise.checking.copies import WORTH_A_LOOK, connected, similarity_as_copies, tagged_alike
 from bagwise.checking.survey import familiarity
 from bagwise.project.check.outcome import Outcome
-from bagwise.project.check.rows import KINDS, NO, YES, Ground, Rows, rows_of
+from bagwise.project.check.pairs import is_among
+from bagwise.project.check.rows import KINDS, NO, YES, Ground, Rows, overrule, rows_of
 
 ODDEST = 0.98
-"""Images from this rank on are listed."""
+"""Images from this rank on are listed, or the three oddest if that is more."""
 STRANGE = 0.45
 """An image is flagged if it is less like its nearest images than this share of what is usual."""
 ENOUGH_TO_BE_ODD = 10
@@ -16,15 +17,39 @@ EXACT_COPY = 0.99
 
 
 def unusual_rows(outcome: Outcome) -> Rows:
-    ours, usual = familiarity(outcome.near), np.sort(familiarity(outcome.basis_survey.near))
-    rank = 1 - np.searchsorted(usual, ours) / len(usual)
-    listed = rank > min(ODDEST, 1 - 3 / len(usual))
-    strange = (ours < STRANGE * np.median(usual)) & (len(usual) >= ENOUGH_TO_BE_ODD)
-    return rows_of("unusual", np.flatnonzero(listed), rank[listed], flag=np.where(strange[listed], YES, NO))
+    familiar, usual = familiarity(outcome.near), np.sort(familiarity(outcome.basis_survey.near))
+    # Ties take the lower rank: among images that are all the same, none is odd.
+    as_odd = np.searchsorted(usual, familiar, side="right") - (not outcome.has_reference)
+    rank = 1 - as_odd / len(usual)
+    strange = (familiar < STRANGE * np.median(usual)) & (len(usual) >= ENOUGH_TO_BE_ODD)
+    listed = np.flatnonzero((rank > min(ODDEST, 1 - 3 / len(usual))) & (len(usual) > 1))
+    return rows_of("unusual", listed, rank[listed], flag=np.where(strange[listed], YES, NO))
 
 
 def duplicate_rows(outcome: Outcome) -> Rows:
-    """One row for each image of a group of copies but its first; and for each copy of a reference image."""
+    """One row for each copy. Its twin is in the reference if it has one there."""
+    own = _own_copies(outcome)
+    if not outcome.has_reference:
+        return own
+    reused = _reference_copies(outcome)
+    return np.concatenate([reused, own[~np.isin(own["image"], reused["image"])]])
+
+
+def settle(outcome: Outcome, rows: Rows) -> None:
+    """Unflag the findings about whole images that a person has answered."""
+    collection, numbers = outcome.checked.collection, {str(kind): at for at, kind in enumerate(KINDS)}
+    settled = [
+        (collection.position(image), numbers[kind])
+        for image, kind in outcome.checked.corrections.settled
+        if image in collection
+    ]
+    image, kind = np.array(settled, int).reshape(-1, 2).T
+    answered = is_among(rows["image"], rows["kind"], (image, kind))
+    overrule(rows, answered, flag=NO, ground=Ground.ANSWERED)
+
+
+def _own_copies(outcome: Outcome) -> Rows:
+    """Each image of a group of copies but its first, which is the twin of all."""
     checked, copies = outcome.checked, outcome.survey.copies
     claims, names = checked.claims, checked.collection.names
     apart = claims.views[copies.first] != claims.views[copies.second]
@@ -38,43 +63,21 @@ def duplicate_rows(outcome: Outcome) -> Rows:
     splits = np.array([checked.tagging.splits.get(names[at], "") for at in image], str)
     order = np.argsort(splits != "train", kind="stable")
     image, splits = image[order], splits[order]
-    _, heads, group = np.unique(
-        connected(len(names), first, second)[image], return_index=True, return_inverse=True
-    )
+    groups = connected(len(names), first, second)[image]
+    _, heads, group = np.unique(groups, return_index=True, return_inverse=True)
     twin, leaks = image[heads[group]], splits != splits[heads[group]]
+
     differ = ~tagged_alike(claims.matrix, image, twin)
-    rows = rows_of(
-        "duplicate",
-        image,
-        similarity[image],
-        other=twin,
-        ground=np.select([leaks, differ], [Ground.LEAK, Ground.OTHER_TAGS], Ground.SAME_TAGS),
-        flag=np.where(leaks | differ | (similarity[image] > EXACT_COPY), YES, NO),
-    )[image != twin]
-    if not outcome.has_reference:
-        return rows
-    reused = _reference_copies(outcome)
-    return np.concatenate([reused, rows[~np.isin(rows["image"], reused["image"])]])
-
-
-def settle(outcome: Outcome, rows: Rows) -> None:
-    """Unflag the findings about whole images that a person has answered."""
-    collection = outcome.checked.collection
-    settled = [
-        collection.position(image) * len(KINDS) + KINDS.index(kind)  # type: ignore[arg-type]
-        for image, kind in outcome.checked.corrections.settled
-        if image in collection
-    ]
-    answered = np.isin(rows["image"].astype(np.int64) * len(KINDS) + rows["kind"], settled)
-    rows["flag"][answered], rows["ground"][answered] = NO, Ground.ANSWERED
+    ground = np.select([leaks, differ], [Ground.LEAK, Ground.OTHER_TAGS], Ground.SAME_TAGS)
+    flag = np.where(leaks | differ | (similarity[image] > EXACT_COPY), YES, NO)
+    rows = rows_of("duplicate", image, similarity[image], other=twin, ground=ground, flag=flag)
+    return rows[image != twin]
 
 
 def _reference_copies(outcome: Outcome) -> Rows:
+    ours, theirs = outcome.checked.collection, outcome.basis.collection
     image = np.flatnonzero(outcome.near.similarities[:, 0] > 0.8 * WORTH_A_LOOK)
-    twin, space = outcome.near.positions[image, 0], outcome.survey.space
-    similarity = similarity_as_copies(
-        outcome.checked.collection, image, outcome.basis.collection, twin, space
-    )
-    return rows_of("duplicate", image, similarity, other=twin, ground=Ground.IN_REFERENCE, flag=YES)[
-        similarity > 0
-    ]
+    twin = outcome.near.positions[image, 0]
+    similarity = similarity_as_copies(ours, image, theirs, twin, outcome.survey.space)
+    rows = rows_of("duplicate", image, similarity, other=twin, ground=Ground.IN_REFERENCE, flag=YES)
+    return rows[similarity > 0]

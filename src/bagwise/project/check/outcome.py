@@ -1,4 +1,4 @@
-"""Running a check's method: on a collection by itself, or on new images against a reference."""
+"""Running the default check: on a collection by itself, or on new images against a reference."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,9 +7,8 @@ import numpy as np
 
 from bagwise.checking.docket import Docket
 from bagwise.checking.evidence import Knowledge
-from bagwise.checking.levels import level_of
 from bagwise.checking.neighbours import Neighbours
-from bagwise.checking.reliability import Reliability
+from bagwise.checking.reliability import JUDGEABLE, Reliability
 from bagwise.checking.scores import Scores
 from bagwise.checking.survey import NEAREST, Survey
 from bagwise.core.arrays import Bools
@@ -17,6 +16,7 @@ from bagwise.core.errors import InputError
 from bagwise.project.check.dossier import Dossier
 from bagwise.project.check.reference import Fit
 from bagwise.project.check.wording import word_vectors
+from bagwise.project.collection import Collection
 
 NEW_SHARE = 0.05
 """The share of faults that new images are taken to have. It is not measured on them, so that no image's
@@ -47,16 +47,26 @@ class Outcome:
         return bool(self.checked.tagging.consignments)
 
     @cached_property
+    def judged(self) -> Bools:
+        """Per word: whether the check can judge it, with no taught concept to help."""
+        return (self.reliability.of_words >= JUDGEABLE) & self.grounded
+
+    @cached_property
     def labels(self) -> list[str]:
-        """How each word is spelled where it is suggested: as the basis has it."""
-        theirs = self.basis.claims.labels
-        return theirs + self.checked.claims.labels[len(theirs) :]
+        """How each word is spelled where it is suggested: as in the tags, else as in the reference."""
+        ours, theirs = self.checked.claims, self.basis.claims
+        labels = theirs.labels + ours.labels[len(theirs.words) :]
+        canonical = ours.vocabulary.canonical
+        for word in np.unique(ours.word_of_spelling):
+            if canonical(ours.labels[word]) == canonical(labels[word]):
+                labels[word] = ours.labels[word]
+        return labels
 
 
 def on_its_own(dossier: Dossier) -> Outcome:
     survey = dossier.survey()
     dossier = dossier.judged_as(dossier.levels(survey))
-    outcome = Outcome(
+    without_words = Outcome(
         checked=dossier,
         survey=survey,
         basis=dossier,
@@ -67,21 +77,23 @@ def on_its_own(dossier: Dossier) -> Outcome:
         grounded=np.empty(0, bool),
     )
     if not dossier.claims.words:
-        return outcome
+        return without_words
     judge, docket = dossier.taught(survey)
-    scores, reliability, known = judge.score(docket), judge.scales.reliability, judge.known
     return replace(
-        outcome, scores=scores, reliability=reliability, grounded=known.grounded(own=1), known=known
+        without_words,
+        scores=judge.score(docket),
+        reliability=judge.scales.reliability,
+        grounded=judge.known.grounded(own=1),
+        known=judge.known,
     )
 
 
 def against(dossier: Dossier, reference: Dossier, fit: Fit) -> Outcome:
-    images = dossier.collection
-    if images.vectors.shape[1] != reference.collection.vectors.shape[1]:
+    if _widths(dossier.collection) != _widths(reference.collection):
         raise InputError("The reference has another kind of vectors. Index both with the same --vectors.")
-    dossier = in_words_of(reference, dossier)
-    claims, known = dossier.claims, fit.judge.known.lexicon.words
-    survey = Survey.of(images, claims.matrix, views=claims.views, space=fit.survey.space)
+    dossier = dossier.in_words_of(reference)
+    images, claims, survey = dossier.collection, dossier.claims, dossier.survey(fit.survey.space)
+    known = fit.judge.known.lexicon.words
     words = word_vectors(
         claims, text_width=images.text_width, with_meanings=reference.reads_words, known=known
     )
@@ -101,13 +113,5 @@ def against(dossier: Dossier, reference: Dossier, fit: Fit) -> Outcome:
     )
 
 
-def in_words_of(reference: Dossier, dossier: Dossier) -> Dossier:
-    """With the reference's words first, and codes at the levels at which the reference judges them."""
-    theirs, judged = reference.claims, set(reference.claims.words)
-    levels = {
-        theirs.vocabulary.canonical(s): theirs.words[w]
-        for s, w in zip(theirs.spellings, theirs.word_of_spelling, strict=True)
-    }
-    lineage = dossier.claims.vocabulary.lineage
-    ours = [levels.get(word) or level_of(lineage(word), judged) for word in dossier.claims.words]
-    return dossier.judged_as(ours, after=theirs.words)
+def _widths(images: Collection) -> tuple[int, int, int]:
+    return images.vectors.shape[1], images.bags(slice(0, 1)).vectors.shape[1], images.text_width

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bagwise.core.errors import InputError
-from bagwise.core.findings import Example
+from bagwise.core.findings import Example, Finding
 from bagwise.core.parallel import map_on_threads
 from bagwise.formats.report import write_report
 from bagwise.images.decode import as_seen, open_image
@@ -21,14 +21,8 @@ AT_LEAST = 10
 
 
 def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
-    outcome, shown, notes = findings.outcome, findings.highlights(top), []
-    if len(shown) == top:
-        notes.append(
-            f"It shows the worst {top:,} of {len(findings.where(flagged='yes')):,} flagged findings."
-        )
-    elif (room := min(top, AT_LEAST) - len(shown)) > 0:
-        shown += findings.where(kind="wrong", flagged="no", answered=False).worst(room)
-        notes.append("Few findings are flagged, so the most doubtful of the other tags follow them.")
+    outcome = findings.outcome
+    shown, notes = _chosen(findings, top)
     doubted = {finding.image for finding in shown}
 
     def thumbnail(example: Example) -> bytes:
@@ -52,10 +46,24 @@ def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: 
     )
 
 
+def _chosen(findings: "Findings", top: int) -> tuple[list[Finding], list[str]]:
+    """The findings to show, and a note on the choice if it needs one."""
+    shown, flagged = findings.highlights(top), len(findings.where(flagged="yes"))
+    if len(shown) == top < flagged:
+        return shown, [f"It shows the worst {top:,} of {flagged:,} flagged findings."]
+    room = max(min(top, AT_LEAST) - len(shown), 0)
+    if others := findings.where(kind="wrong", flagged="no", answered=False).worst(room):
+        return shown + others, [
+            "Few findings are flagged, so the most doubtful of the other tags follow them."
+        ]
+    return shown, []
+
+
 def _enlarged(path: Path) -> bytes:
     with open_image(path) as image:
         seen = as_seen(image, at_least=DOUBTED_SIDE)
     seen.thumbnail((DOUBTED_SIDE, DOUBTED_SIDE))
     seen.info.clear()  # The report is mailed, so it must not carry the file's comments.
-    seen.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    jpeg = io.BytesIO()
+    seen.save(jpeg, "JPEG", quality=80)
     return jpeg.getvalue()

@@ -6,6 +6,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bagwise.core.arrays import Bools, Floats, Ints
 from bagwise.core.findings import Flag, Kind
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -42,30 +43,33 @@ ROW = np.dtype(
         ("probability", np.float64),
     ]
 )
+BLANK = {"flag": NO, "ground": Ground.EVIDENCE, "lookalikes": -1, "word": -1, "spelling": -1, "other": -1}
 
 
-def rows_of(kind: Kind, image: NDArray[Any], probability: ArrayLike, **columns: ArrayLike) -> Rows:
+def rows_of(kind: Kind, image: Ints, probability: ArrayLike, **columns: ArrayLike) -> Rows:
     rows = np.empty(len(image), ROW)
-    defaults = {
-        "flag": NO,
-        "ground": Ground.EVIDENCE,
-        "lookalikes": -1,
-        "word": -1,
-        "spelling": -1,
-        "other": -1,
-    }
-    for name, values in (
-        defaults | columns | {"kind": KINDS.index(kind), "image": image, "probability": probability}
-    ).items():
+    rows["kind"], rows["image"], rows["probability"] = KINDS.index(kind), image, probability
+    for name, values in (BLANK | columns).items():
         rows[name] = values
     return rows
 
 
-def flags(probability: NDArray[Any], judged: ArrayLike) -> NDArray[Any]:
+def is_kind(rows: Rows, *kinds: Kind) -> Bools:
+    return np.isin(rows["kind"], [KINDS.index(kind) for kind in kinds])
+
+
+def overrule(rows: Rows, chosen: Bools, **values: float) -> None:
+    """Set these columns of the chosen rows."""
+    for name, value in values.items():
+        rows[name][chosen] = value
+
+
+def flags(probability: Floats, judged: ArrayLike) -> Ints:
     return np.where(judged, np.where(probability > FLAG_FROM, YES, NO), UNSURE)
 
 
 def ranked(rows: Rows) -> Rows:
     """Flagged rows first, and among them the leaks; then by probability."""
     flagged = rows["flag"] == YES
-    return rows[np.lexsort((-rows["probability"], ~(flagged & (rows["ground"] == Ground.LEAK)), ~flagged))]
+    leaks = flagged & (rows["ground"] == Ground.LEAK)
+    return rows[np.lexsort((-rows["probability"], ~leaks, ~flagged))]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from bagwise.checking.inputs import Words
-from bagwise.core.arrays import Floats
+from bagwise.core.arrays import Floats, Ints
 from bagwise.project.check.claims import Claims
 from bagwise.project.texts import look_vectors, meaning_vectors
 
@@ -24,14 +24,18 @@ def word_vectors(
     meanings = _vectors(phrases, meaning_vectors, MEANING_WIDTH if with_meanings else 0)
     if known:
         looks, meanings = np.vstack([known.looks, looks]), np.vstack([known.meanings, meanings])
+    return Words(looks=looks, meanings=meanings, families=_families(claims))
+
+
+def _families(claims: Claims) -> Ints:
     numbers: dict[str, int] = {}
     parents = map(claims.vocabulary.parents.get, claims.words)
-    families = [numbers.setdefault(parent, len(numbers)) if parent else -1 for parent in parents]
-    return Words(looks=looks, meanings=meanings, families=np.array(families, int))
+    return np.array([numbers.setdefault(parent, len(numbers)) if parent else -1 for parent in parents], int)
 
 
 def _vectors(phrases: Sequence[str], encode: Callable[[Sequence[str]], Floats], width: int) -> Floats:
     vectors = np.zeros((len(phrases), width), np.float32)
-    if width and (rows := [row for row, phrase in enumerate(phrases) if READABLE.search(phrase)]):
+    rows = [row for row, phrase in enumerate(phrases) if READABLE.search(phrase)]
+    if width and rows:
         vectors[rows] = encode([phrases[row] for row in rows])
     return vectors
