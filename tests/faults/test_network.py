@@ -24,15 +24,20 @@ class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append((self.path, self.headers))
         known = self.path == f"/{DINO.repository}/resolve/{DINO.revision}/model.safetensors"
-        self.send_response(200 if known and self.server.fault != "broken" else 403)
+        size = self.server.weights.stat().st_size if known else 0
+        self.start = int(self.headers.get("Range", "0").removeprefix("bytes=").removesuffix("-"))
+        self.send_response(403 if not known or self.server.fault == "broken" else 206 if self.start else 200)
         self.send_header("X-Repo-Commit", DINO.revision)
         self.send_header("ETag", f'"{DINO.sha256}"')
-        self.send_header("Content-Length", self.server.weights.stat().st_size if known else 0)
+        self.send_header("Content-Length", size - self.start)
+        if self.start:  # Older clients resume a download.
+            self.send_header("Content-Range", f"bytes {self.start}-{size - 1}/{size}")
         self.end_headers()
 
     def do_GET(self):
         self.do_HEAD()
         with self.server.weights.open("rb") as weights:
+            weights.seek(self.start)
             if not (fault := self.server.fault):
                 shutil.copyfileobj(weights, self.wfile)
             elif fault != "broken":
