@@ -9,7 +9,7 @@ from bagwise.core.errors import InputError
 from bagwise.formats.guard import refuse_overwrite
 from bagwise.project.check.choices import AnyPath, Choices
 from bagwise.project.check.concepts import taught_words
-from bagwise.project.check.dossier import Dossier
+from bagwise.project.check.dossier import Dossier, repeatable
 from bagwise.project.check.findings import Findings
 from bagwise.project.check.outcome import Outcome, against, on_its_own
 from bagwise.project.check.reference import Reference
@@ -57,9 +57,10 @@ class Checker:
         if preset == "paper":
             from bagwise.project.check.mirrored import mirrored
 
-            outcome = mirrored(
-                self.workspace, trusted, ignore=ignore, corpus=Path(corpus) if corpus else None
-            )
+            with repeatable():
+                outcome = mirrored(
+                    self.workspace, trusted, ignore=ignore, corpus=Path(corpus) if corpus else None
+                )
             return Findings.of(outcome, {})
         outcome = _outcome(self._dossier(reference), reference)
         return Findings.of(outcome, taught_words(self.workspace, outcome.checked))
@@ -94,4 +95,5 @@ class Checker:
 
 
 def _outcome(dossier: Dossier, reference: Reference | None) -> Outcome:
-    return against(dossier, *reference.fitted()) if reference else on_its_own(dossier)
+    with repeatable():
+        return against(dossier, *reference.fitted()) if reference else on_its_own(dossier)

@@ -21,6 +21,9 @@ def join_views(outcome: Outcome, rows: Rows, *, most_doubtful: bool) -> None:
     deciding = rows[order[first[case]]]
     for column in VERDICT:
         rows[column][order] = deciding[column]
+    if most_doubtful:  # The view that shows the goods is to come first, for a person to look at.
+        followers = order[rows["image"][order] != deciding["image"]]
+        rows["probability"][followers] = np.nextafter(rows["probability"][followers], 0)
 
 
 def other_views(outcome: Outcome, rows: Rows) -> Bools:

@@ -1,8 +1,11 @@
 """A collection with its tags, as a check sees it: the one being checked, or a trusted reference."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Self
+
+from threadpoolctl import threadpool_limits
 
 from bagwise.checking.docket import Docket
 from bagwise.checking.judge import Judge, study
@@ -68,6 +71,11 @@ class Dossier:
         words = word_vectors(claims, text_width=images.text_width, with_meanings=self.reads_words)
         known, docket = study(images, claims.matrix, claims.tagged, words, survey)
         return Judge.taught(known, docket), docket
+
+
+def repeatable() -> AbstractContextManager[object]:
+    """BLAS sums in another order on another number of threads, which would change the findings' digits."""
+    return threadpool_limits(1, user_api="blas")
 
 
 def _joined(ours: Vocabulary, trusted: Vocabulary) -> Vocabulary:

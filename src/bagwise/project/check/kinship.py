@@ -17,11 +17,11 @@ def is_covered(claims: Claims, image: Ints, word: Ints) -> Bools:
 
     A scan cannot settle a code's last digits, so a sibling of a declared code is not undeclared goods.
     """
-    claimed = claims.matrix @ _kin(claims) if claims.vocabulary.parents else claims.matrix
+    claimed = claims.matrix @ kin(claims) if claims.vocabulary.parents else claims.matrix
     return look_up(csr_array(claimed), image, word) > 0
 
 
-def _kin(claims: Claims) -> csr_array:
+def kin(claims: Claims) -> csr_array:
     """Shape (words, words): not zero where the one covers the other."""
     vocabulary = claims.vocabulary
     columns = {word: column for column, word in enumerate(claims.words)}

@@ -13,6 +13,7 @@ from bagwise.checking.scores import Scores
 from bagwise.checking.survey import NEAREST, Survey
 from bagwise.core.arrays import Bools
 from bagwise.core.errors import InputError
+from bagwise.project.check.borrowing import with_borrowed
 from bagwise.project.check.dossier import Dossier
 from bagwise.project.check.reference import Fit
 from bagwise.project.check.wording import word_vectors
@@ -100,15 +101,17 @@ def against(dossier: Dossier, reference: Dossier, fit: Fit) -> Outcome:
     judge = replace(fit.judge, scales=fit.judge.scales.at_least(NEW_SHARE)).knowing(words)
     strangers = np.full(len(images), -1)
     docket = Docket.of(images, claims.matrix, claims.tagged, survey.points, strangers, judge.known.witnesses)
+    scores = judge.score(docket)
+    wrong, borrows = with_borrowed(judge, dossier, survey.points, scores.wrong)
     return Outcome(
         checked=dossier,
         survey=survey,
         basis=reference,
         basis_survey=fit.survey,
         near=fit.index.search(survey.points, NEAREST),
-        scores=judge.score(docket),
+        scores=replace(scores, wrong=wrong),
         reliability=judge.scales.reliability,
-        grounded=judge.known.grounded(own=0),
+        grounded=judge.known.grounded(own=0) | borrows,
         known=judge.known,
     )
 

@@ -13,7 +13,7 @@ from bagwise.checking.survey import Survey
 from bagwise.core.errors import bad_file
 from bagwise.formats.options import ReadOptions
 from bagwise.images.fingerprint import digest, stamp
-from bagwise.project.check.dossier import Dossier
+from bagwise.project.check.dossier import Dossier, repeatable
 from bagwise.project.workspace import Workspace
 from bagwise.store.database import StoreError
 from bagwise.store.snapshot import load_snapshot, save_snapshot
@@ -65,7 +65,8 @@ class Reference:
             fit = load_snapshot(path, Fit, key=key)
             if fit is None:
                 log.info("Learning from the reference, once.")
-                fit = _fit(dossier)
+                with repeatable():
+                    fit = _fit(dossier)
                 save_snapshot(path, fit, key=key)
             self._fitted = dossier.judged_as(fit.levels), fit
         return self._fitted

@@ -47,16 +47,15 @@ def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: 
 
 
 def _chosen(findings: "Findings", top: int) -> tuple[list[Finding], list[str]]:
-    """The findings to show, and a note on the choice if it needs one."""
+    """The findings to show, and notes on the choice."""
     shown, flagged = findings.highlights(top), len(findings.where(flagged="yes"))
     if len(shown) == top < flagged:
         return shown, [f"It shows the worst {top:,} of {flagged:,} flagged findings."]
+    notes = ["A fault that gave several findings is shown once."] if len(shown) < flagged else []
     room = max(min(top, AT_LEAST) - len(shown), 0)
     if others := findings.where(kind="wrong", flagged="no", answered=False).worst(room):
-        return shown + others, [
-            "Few findings are flagged, so the most doubtful of the other tags follow them."
-        ]
-    return shown, []
+        notes.append("Few findings are flagged, so the most doubtful of the other tags follow them.")
+    return shown + others, notes
 
 
 def _enlarged(path: Path) -> bytes:

@@ -80,8 +80,8 @@ def _candidates(outcome: Outcome, taught: Taught) -> Rows:
     word, lookalikes = scores.missing_words[found], scores.missing_lookalikes[found]
     parts = [rows_of("missing", found.nonzero()[0], scores.missing[found], word=word, lookalikes=lookalikes)]
     for concept, shown in taught.items():
-        image = np.flatnonzero(shown > FLAG_FROM)
-        parts.append(rows_of("missing", image, shown[image], word=concept))
+        seen_in = np.flatnonzero(shown > FLAG_FROM)
+        parts.append(rows_of("missing", seen_in, shown[seen_in], word=concept))
     image, word = numbered(outcome.checked, outcome.checked.corrections.conflicts)
     rows = np.concatenate([*parts, rows_of("missing", image, 1, word=word)])
     _, first = np.unique(pair_keys(rows["image"], rows["word"]), return_index=True)
