@@ -1,6 +1,5 @@
 """The demo's folder: a port's trusted archive of scans, and one day's new scans with faulty manifests."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from bagwise.demo.faults import Fault, declarations, plant_faults
 from bagwise.demo.goods import GOODS, Goods
 from bagwise.demo.scans import draw_scans
 from bagwise.formats.atomic import write_atomically
+from bagwise.formats.tables.delimited import write_rows
 
 DESCRIPTIONS = {kind.code: kind.description for kind in GOODS}
 NEW_TODAY = ("pistols", "trumpets")
@@ -61,5 +61,5 @@ def _write_manifest(folder: Path, declared: TagSets) -> None:
 
 
 def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    with write_atomically(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([header, *rows])
+    with write_atomically(path) as draft:
+        write_rows(draft, [header, *rows])

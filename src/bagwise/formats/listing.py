@@ -57,7 +57,7 @@ class Listing:
         return [Source(format, files[0] if len(files) == 1 else self.root, files, sure) for files in groups]
 
 
-def spread(items: Sequence[T], count: int) -> Sequence[T]:
+def spaced(items: Sequence[T], count: int) -> Sequence[T]:
     """About `count` items, evenly spaced."""
     return items[:: max(len(items) // count, 1)]
 

@@ -2,7 +2,7 @@
 
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
-from bagwise.formats.listing import Listing, sidecar_names, spread
+from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.parsing import read_text
 from bagwise.formats.tables.cells import stripped
 from bagwise.formats.tables.separators import (
@@ -31,8 +31,8 @@ def read(source: Source, claims: Claims) -> str:
     if claims.options.separator is None:
         distinct = list(dict.fromkeys(line for own in lines.values() for line in own))
         one_per_line = any(len(own) > 1 for own in lines.values())
-        separator = find_separator(spread(distinct, 100_000), source.path, expect_one=one_per_line)
-        if separator == NONE and not one_per_line and (doubt := doubt_about_spaces(spread(distinct, 2000))):
+        separator = find_separator(spaced(distinct, 100_000), source.path, expect_one=one_per_line)
+        if separator == NONE and not one_per_line and (doubt := doubt_about_spaces(spaced(distinct, 2000))):
             claims.warnings.append(doubt)
     else:
         separator = named_separator(claims.options.separator)

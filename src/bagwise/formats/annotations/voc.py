@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from bagwise.core.errors import bad_file
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
-from bagwise.formats.listing import Listing, sidecar_names, spread
+from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_xml, read_text
 from bagwise.formats.tables.cells import stripped
@@ -19,7 +19,7 @@ _SPLIT_LISTS = tuple(f"imagesets/main/{split}.txt" for split in ("train", "val",
 
 def find(listing: Listing) -> list[Source]:
     files = listing.sidecars(".xml")
-    if not any(_is_voc(listing, name) for name in spread(files, 20)):
+    if not any(_is_voc(listing, name) for name in spaced(files, 20)):
         files = []
     named = set(files)
     files += [name for name in listing.ending(".xml") if name not in named and _is_voc(listing, name)]

@@ -10,7 +10,7 @@ from bagwise.core.tags import Box
 from bagwise.formats.annotations.yolo_config import Config, read_config
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
-from bagwise.formats.listing import Listing, sidecar_names, spread
+from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.parsing import read_text
 from bagwise.formats.splits import split_of_file, usual_name
 from bagwise.formats.tables.cells import stripped
@@ -31,7 +31,7 @@ def find(listing: Listing) -> list[Source]:
     labels = listing.sidecars(".txt")
     if not labels:
         return []
-    heads = [head for name in spread(labels, 200) if (head := listing.head(name))]
+    heads = [head for name in spaced(labels, 200) if (head := listing.head(name))]
     numeric = sum(bool(_LINE.match(head)) for head in heads)
     configs = _configs(listing)
     is_yolo = numeric * 2 > len(heads) or (configs and not any(head[0].isalpha() for head in heads))

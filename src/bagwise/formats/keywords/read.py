@@ -9,7 +9,7 @@ from bagwise.formats.claims import Claims, Source
 from bagwise.formats.keywords.embedded import embedded_keywords
 from bagwise.formats.keywords.xmp import packet_keywords
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
-from bagwise.formats.listing import Listing, sidecar_names, spread
+from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import read_text
 
@@ -19,7 +19,7 @@ _SAMPLE = 300
 
 def find(listing: Listing) -> list[Source]:
     sidecars = listing.sidecars(".xmp")
-    heads = map(listing.head, spread(sidecars, _SAMPLE))
+    heads = map(listing.head, spaced(sidecars, _SAMPLE))
     if listing.options.tags_format == "xmp" or any(":subject" in head or "Subject" in head for head in heads):
         return [listing.sidecar_source("xmp", sidecars)]
     if listing.is_image_folder and keyworded_share(listing.names, listing.options.encoding):
@@ -66,7 +66,7 @@ def sidecars_by_image(source: Source, images: ImageNames) -> dict[str, Path]:
 
 def keyworded_share(images: ImageNames, encoding: str | None) -> float:
     """The share of a sample of the images that have keywords inside."""
-    sample = spread(images.images, _SAMPLE)
+    sample = spaced(images.images, _SAMPLE)
     count = 0
     for image in sample:
         with suppress(BagwiseError):

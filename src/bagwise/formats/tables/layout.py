@@ -6,7 +6,7 @@ from typing import Literal
 
 from bagwise.core.errors import InputError, bad_file, bad_row
 from bagwise.formats.limits import MAX_CELLS, MAX_COLUMNS, refuse_over
-from bagwise.formats.listing import spread
+from bagwise.formats.listing import spaced
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.tables import headers
@@ -70,7 +70,7 @@ def _layout(sheet: Sheet, names: ImageNames, options: ReadOptions) -> Layout:
     if {*headers.FINDINGS, "probability"} <= set(sheet.keys) or "bagwiseanswers" in sheet.keys:
         fix = "Pass it to bagwise answer --from"
         raise not_tags(sheet.path, cause="it holds findings or answers, not tags", fix=fix)
-    sample = [*sheet.body[:HEADER_ROWS], *spread(sheet.body[HEADER_ROWS:], 200)]
+    sample = [*sheet.body[:HEADER_ROWS], *spaced(sheet.body[HEADER_ROWS:], 200)]
     if options.image_column:
         image: int | None = named_column(sheet, options.image_column, "--image-column")
     else:

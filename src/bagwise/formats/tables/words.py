@@ -8,7 +8,7 @@ from functools import cache
 from bagwise.core.errors import InputError
 from bagwise.core.tags import Vocabulary
 from bagwise.formats.claims import Claims
-from bagwise.formats.listing import spread
+from bagwise.formats.listing import spaced
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.parsing import parse_json
 from bagwise.formats.tables import headers, separators
@@ -62,7 +62,7 @@ def separator_of(layout: Layout, options: ReadOptions) -> str:
     if ours and (any(";" in cell for cell in cells) or not any("," in cell or "|" in cell for cell in cells)):
         return ";"  # The same header in another letter case, as a spreadsheet's user retypes it.
     expect_one = key in headers.ONE_TAG or len(layout.tags) > 1 or has_row_per_tag(layout)
-    return find_separator(spread(cells, 100_000), sheet.path, expect_one=expect_one)
+    return find_separator(spaced(cells, 100_000), sheet.path, expect_one=expect_one)
 
 
 def has_row_per_tag(layout: Layout) -> bool:
@@ -96,7 +96,7 @@ def _corners(layout: Layout) -> list[list[Sequence[float]]]:
 def _doubt(layout: Layout, separator: str) -> str:
     """A warning where the header promises several tags, and each cell was read as one."""
     sheet = layout.sheet
-    cells = sorted(set(sheet.column(layout.tags[0], rows=spread(sheet.body, 2000))) - {""})
+    cells = sorted(set(sheet.column(layout.tags[0], rows=spaced(sheet.body, 2000))) - {""})
     if separator == NONE and sheet.keys[layout.tags[0]] in headers.SEVERAL_TAGS:
         return separators.doubt_about_spaces(cells)
     if separator == ";" and not any(";" in cell for cell in cells):

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Body
 from bagwise.core.questions import Kinds, Question
 from bagwise.core.words import word_key
 from bagwise.project.teach import concept_names
+from bagwise.project.teach.answers import is_about
 from bagwise.web.routes.common import Json, TheDesk, Word, heat_map
 
 router = APIRouter()
@@ -76,11 +77,7 @@ def answer(
 def progress(desk: TheDesk, name: str) -> Json:
     """With the best matches among the images that nobody has answered, since those are no news."""
     concept = desk.concept(name)
-    own = [
-        own
-        for own in desk.standing.answers
-        if own.about == "concept" and word_key(own.word) == word_key(name)
-    ]
+    own = [answer for answer in desk.standing.answers if answer.about == "concept" and is_about(name, answer)]
     known = {answer.image for answer in own if answer.yes or not answer.mask}
     known |= desk.standing.corrections.excluded
     best = [match for match in concept.best(MATCHES_SHOWN + len(known)) if match.image not in known]
