@@ -3,8 +3,8 @@
     python benchmarks/priors.py WORK DATA...
 
 Each DATA is a folder with images/ and tags.csv whose tags are mostly right; indexes are kept in WORK. No fault
-is planted: the weights only tell real tags from the check's own decoys. Each set is heard whole, in samples
-down to 25 images, and with its text off, so that the weights suit all of these.
+is planted: the weights only tell real tags from the check's own decoys. Each set is heard whole, in
+samples down to 25 images, and with its text off, so that the weights suit all of these.
 """
 
 import argparse
@@ -21,8 +21,15 @@ from bagwise.checking.weighing import Weighing
 from bagwise.project.check.claims import Claims
 from bagwise.project.check.wording import word_vectors
 
-SAMPLES = [(None, 1, True), (400, 1, False), (150, 3, True), (25, 16, True), (25, 6, False)]
-"""How many images, how many draws of them, and whether words are read."""
+SAMPLES = [
+    (None, 1, "both"),
+    (400, 1, "meanings"),
+    (150, 3, "both"),
+    (150, 1, "none"),
+    (25, 16, "both"),
+    (25, 6, "none"),
+]
+"""How many images, how many draws of them, and which word vectors are on."""
 CASES_PER_LESSON = 3000
 
 
@@ -31,7 +38,7 @@ def sample_lesson(dossier, size, text, rng):
     collection = dossier.collection.without(set(rng.permutation(names)[size or len(names) :].tolist()))
     claims = Claims.of(collection.names, dossier.tagging, dossier.corrections)
     words = word_vectors(claims, text_width=collection.text_width, with_meanings=True)
-    words = replace(words, looks=words.looks * text, meanings=words.meanings * text)
+    words = replace(words, looks=words.looks * (text == "both"), meanings=words.meanings * (text != "none"))
     survey = replace(dossier, collection=collection, claims=claims).survey()
     return lesson(*first_hearing(collection, claims.matrix, claims.tagged, words, survey))
 

@@ -27,7 +27,7 @@ BY_FIT = ("support ratio", "vote ratio", "text")
 """Evidence that counts for more where the other tags show that the image is understood."""
 FOR_UNSEEN_WORDS = (
     *("text", "text cosine", "text against words", "text against tags", "text readable"),
-    *("region", "region cosine", "similar words", "likeness most", "likeness mean"),
+    *("region", "region cosine", "relatives", "likeness most", "likeness mean"),
 )
 """The evidence that needs no other image to carry the word."""
 EXTREME = ("support", "support ratio", "text", "detector")
@@ -114,6 +114,8 @@ class Cases:
         alone = from_other_images(self.view, pairs, carried) | from_text(self.view, pairs, named)
         alone |= from_regions(self.view, pairs, detected, alone["support"])
         alone |= {f"{name} by examples": alone[name] * alone["examples"] for name in BY_EXAMPLES}
+        # Where text can be compared with the image, merely similar words add nothing to it; siblings do.
+        alone["relatives"] = alone["similar words"] * self.view.known.lexicon.needs_relatives[pairs.word]
         others = {}
         if replaced is not None:
             others = self.company.figures(pairs, replaced)

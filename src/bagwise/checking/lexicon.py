@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 
 from bagwise.checking.inputs import Images, TagMatrix, Words
 from bagwise.checking.witnesses import resized
-from bagwise.core.arrays import Floats, blocks, highest, spread, unit
+from bagwise.core.arrays import Bools, Floats, blocks, highest, spread, unit
 from bagwise.core.bags import Bags
 
 SAMPLE_IMAGES = 1000
@@ -69,6 +69,11 @@ class Lexicon:
     def readable(self) -> Floats:
         """One for each word whose text can be compared with images, else zero."""
         return (self.scales[0] != 0).astype(np.float32)
+
+    @property
+    def needs_relatives(self) -> Bools:
+        """Per word: whether it is a code with a parent, or its text cannot be compared with images."""
+        return (self.words.families >= 0) | (self.readable == 0)
 
     def agreement(self, images: Images, tags: TagMatrix, weights: Floats) -> Floats:
         """Per word, the weighted sum of its standardised similarity to the images that carry it."""

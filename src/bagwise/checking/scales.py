@@ -43,8 +43,11 @@ class Scales:
             else:
                 weighing = weighing.calibrated(observed, decoys)
             trials[kind] = Trial(weighing.score(observed), weighing.score(decoys), weighing)
+        # A decoy ousts a real tag, which gives it away whatever its word. So a word is tried on its own.
+        applies = trials["applies"].weighing
+        tags, fakes = (table(side["wrong"], "applies") for side in (lesson.observed, lesson.decoys))
         reliability = Reliability.of(
-            trials["wrong"],
+            Trial(-applies.score(tags), -applies.score(fakes), trials["wrong"].weighing),
             trials["mismatch"],
             claim_words=lesson.claim_words,
             decoy_words=lesson.decoy_words,
