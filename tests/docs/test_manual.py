@@ -63,6 +63,8 @@ def test_the_examples_run(page, readers_folder):
         elif NOT_RUN.search(" ".join(example)):
             assert_options_exist(example)
         else:
+            if example[0] == "answer" and example[-1].endswith(".csv"):
+                fill_in_a_verdict(Path(example[-1]))
             result = CliRunner().invoke(main, example, catch_exceptions=False)
             assert result.exit_code in ((0, 1) if "--max-flagged" in example else (0,)), result.output
     if page.name == "teach.md":
@@ -71,6 +73,12 @@ def test_the_examples_run(page, readers_folder):
         assert names["curves"].questions["mine"].tolist() == [[10] * 6] * 3
         assert names["mean"][0] == 0  # Both strategies start from the same bags.
         assert (names["region_scores"].shape, names["features"].shape) == ((6,), (2, 29))
+
+
+def fill_in_a_verdict(path):
+    """As the reader does in a spreadsheet, between two commands."""
+    header, worst, *_ = path.read_text("utf-8").splitlines()
+    path.write_text(f"{header},verdict\n{worst},no\n", "utf-8")
 
 
 def assert_options_exist(words):
