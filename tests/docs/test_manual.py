@@ -44,10 +44,11 @@ def each(pages):
 def readers_folder(scans, tmp_path, monkeypatch):
     """The working folder, with every file that the examples name."""
     build_port(tmp_path / "bagwise-demo", archived=16, new=6)
-    for name in ("photos", "more-photos"):
+    for name in ("photos", "more-photos", "incoming", "archive"):
         shutil.copytree(scans, tmp_path / name)
     shutil.copy(scans / "tags.csv", tmp_path)
-    Image.new("RGB", (20, 20), "teal").save(tmp_path / "photo.jpg")
+    for name in ("photo.jpg", "example.jpg"):
+        Image.new("RGB", (20, 20), "teal").save(tmp_path / name)
     (tmp_path / "corpus.txt").write_text("sea lake pond\nmeadow forest jungle\n")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(logging.getLogger("bagwise"), "handlers", [])  # A command puts its own there.
