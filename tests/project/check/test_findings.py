@@ -122,6 +122,14 @@ def test_a_word_seen_once_with_no_text_to_go_by_is_unsure(world):
     assert "1 word (1 more tag) cannot be judged" in str(findings.summary)
 
 
+def test_a_frequent_word_that_cannot_be_seen_is_unsure(world):
+    for name in world.names[:60]:
+        world.tags[name].append("favourite")
+    findings = world.check()
+    assert {row.flagged for row in findings.where(word="favourite")} == {"unsure"}
+    assert findings.summary.unjudged_words == 1
+
+
 def test_ignored_words_are_left_out_until_the_patterns_are_forgotten(world):
     plain = list(world.check())
     for number, words in enumerate(world.tags.values()):
@@ -178,6 +186,12 @@ def test_a_thousand_tags_on_one_image(world):
     findings = world.check()
     assert len(findings.where(kind="wrong", image=world.names[1])) > 1000
     assert (image, wrong) in flagged(findings, "wrong")
+
+
+def test_too_many_tags_on_one_image_are_refused(world):
+    world.tags[world.names[1]] = [f"word {number}" for number in range(2001)]
+    with pytest.raises(InputError, match=f"{world.names[1]}: it has 2,001 tags"):
+        world.check()
 
 
 def test_a_notebook_shows_tags_as_text(world):

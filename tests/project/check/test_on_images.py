@@ -1,5 +1,6 @@
 """With the real models."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -10,7 +11,7 @@ from bagwise.indexing.histograms import HistogramRecipe
 from bagwise.project.check import dossier, mirrored
 from bagwise.project.check.wording import READABLE
 from tests.synthetic import the
-from tests.tiny import read_tags, write_tags
+from tests.tiny import noise, read_tags, write_tags
 
 
 def test_flips_and_crops_do_not_vouch_for_a_wrong_tag(scans):
@@ -89,6 +90,16 @@ def test_the_papers_preset_needs_no_image_model(scans, tmp_path, no_encoding):
         assert all(0 <= row.probability <= 1 for row in findings)
     assert list(plain) != list(from_corpus)
     plain.to_html(tmp_path / "report.html", top=2)
+
+
+def test_like_histograms_do_not_make_copies(scans):
+    for seed in range(2):
+        noise(seed, (400, 300)).save(scans / f"lawn{seed}.png")
+    shutil.copy(scans / "lawn0.png", scans / "same.png")
+    copies = Project.open(scans).check(preset="paper").where(kind="duplicate")
+    assert {(row.image, row.suggestion) for row in copies if "png" in row.image} == {
+        ("same.png", "lawn0.png")
+    }
 
 
 def test_the_papers_preset_against_a_reference(scans, tmp_path):

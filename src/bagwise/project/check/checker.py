@@ -55,13 +55,7 @@ class Checker:
         if ignore := self._choices.ignore:
             log.info("Ignoring the words that match %s.", ", ".join(ignore))
         if preset == "paper":
-            from bagwise.project.check.mirrored import mirrored
-
-            with repeatable():
-                outcome = mirrored(
-                    self.workspace, trusted, ignore=ignore, corpus=Path(corpus) if corpus else None
-                )
-            return Findings.of(outcome, {})
+            return Findings.of(self._mirrored(trusted, Path(corpus) if corpus else None), {})
         outcome = _outcome(self._dossier(reference), reference)
         return Findings.of(outcome, taught_words(self.workspace, outcome.checked))
 
@@ -73,10 +67,9 @@ class Checker:
         if 2 * summary.judged_tags >= summary.tags:
             return ""
         if outcome.known is None:
-            return "The default preset can judge more."
-        if outcome.checked.collection.text_width and not (
-            self.workspace.recipe.detail or outcome.has_reference
-        ):
+            return "Try the default preset."
+        has_pixels = outcome.checked.collection.text_width > 0
+        if has_pixels and not self.workspace.recipe.detail and not outcome.has_reference:
             return "If the words name small things, run `bagwise index --detail` and check again."
         return "You can teach these words with `bagwise open`."
 
@@ -87,6 +80,12 @@ class Checker:
     def outcome(self, dossier: Dossier) -> Outcome:
         """The default check of `dossier`, whose tags need not be the project's."""
         return _outcome(dossier, self._choices.reference())
+
+    def _mirrored(self, trusted: Workspace | None, corpus: Path | None) -> Outcome:
+        from bagwise.project.check.mirrored import mirrored
+
+        with repeatable():
+            return mirrored(self.workspace, trusted, ignore=self._choices.ignore, corpus=corpus)
 
     def _dossier(self, reference: Reference | None) -> Dossier:
         if reference and reference.fitted()[0].reads_words:

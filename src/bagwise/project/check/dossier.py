@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bagwise.checking.docket import Docket
@@ -12,12 +13,16 @@ from bagwise.checking.judge import Judge, study
 from bagwise.checking.levels import judged_levels, level_of
 from bagwise.checking.space import Space
 from bagwise.checking.survey import Survey
+from bagwise.core.errors import bad_file
 from bagwise.core.tags import Tagging, Vocabulary
 from bagwise.project.check.claims import Claims
 from bagwise.project.check.wording import word_vectors
 from bagwise.project.collection import Collection
 from bagwise.project.corrections import Corrections
 from bagwise.project.workspace import Workspace
+
+MAX_TAGS = 2000
+"""On one image. Each is weighed against each of the others."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,11 +39,16 @@ class Dossier:
     def of(cls, workspace: Workspace, collection: Collection, *, ignore: Sequence[str]) -> Self:
         tagging, corrections = workspace.tagging, workspace.corrections()
         collection = collection.without(corrections.excluded)
+        claims = Claims.of(collection.names, tagging, corrections, ignore=ignore)
+        sizes = np.bincount(claims.image, minlength=1)
+        if sizes.max() > MAX_TAGS:
+            cause = f"it has {sizes.max():,} tags, and `check` takes up to {MAX_TAGS:,} on an image"
+            raise bad_file(collection.names[sizes.argmax()], cause=cause, fix="Leave some out with --ignore")
         return cls(
             collection=collection,
             tagging=tagging,
             corrections=corrections,
-            claims=Claims.of(collection.names, tagging, corrections, ignore=ignore),
+            claims=claims,
             reads_words=not workspace.records.setting("vectors"),
         )
 

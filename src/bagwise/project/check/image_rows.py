@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagwise.checking.copies import WORTH_A_LOOK, connected, similarity_as_copies, tagged_alike
+from bagwise.checking.copies import connected, tagged_alike
 from bagwise.checking.survey import familiarity
 from bagwise.project.check.outcome import Outcome
 from bagwise.project.check.pairs import is_among
@@ -28,11 +28,12 @@ def unusual_rows(outcome: Outcome) -> Rows:
 
 def duplicate_rows(outcome: Outcome) -> Rows:
     """One row for each copy. Its twin is in the reference if it has one there."""
-    own = _own_copies(outcome)
-    if not outcome.has_reference:
+    own, reused = _own_copies(outcome), outcome.reused
+    if reused is None:
         return own
-    reused = _reference_copies(outcome)
-    return np.concatenate([reused, own[~np.isin(own["image"], reused["image"])]])
+    image, twin = reused.first, reused.second
+    rows = rows_of("duplicate", image, reused.similarity, other=twin, ground=Ground.IN_REFERENCE, flag=YES)
+    return np.concatenate([rows, own[~np.isin(own["image"], image)]])
 
 
 def settle(outcome: Outcome, rows: Rows) -> None:
@@ -72,12 +73,3 @@ def _own_copies(outcome: Outcome) -> Rows:
     flag = np.where(leaks | differ | (similarity[image] > EXACT_COPY), YES, NO)
     rows = rows_of("duplicate", image, similarity[image], other=twin, ground=ground, flag=flag)
     return rows[image != twin]
-
-
-def _reference_copies(outcome: Outcome) -> Rows:
-    ours, theirs = outcome.checked.collection, outcome.basis.collection
-    image = np.flatnonzero(outcome.near.similarities[:, 0] > 0.8 * WORTH_A_LOOK)
-    twin = outcome.near.positions[image, 0]
-    similarity = similarity_as_copies(ours, image, theirs, twin, outcome.survey.space)
-    rows = rows_of("duplicate", image, similarity, other=twin, ground=Ground.IN_REFERENCE, flag=YES)
-    return rows[similarity > 0]

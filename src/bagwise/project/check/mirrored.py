@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from bagwise.indexing.histograms import HistogramRecipe, split_histograms
 from bagwise.project.check.claims import Claims
 from bagwise.project.check.dossier import Dossier
 from bagwise.project.check.outcome import NEW_SHARE, Outcome
+from bagwise.project.check.twins import confirmed, confirmed_survey, copies_between
 from bagwise.project.texts import meaning_vectors
 from bagwise.project.workspace import Workspace
 from bagwise.words.coals import coals_distances
@@ -37,25 +39,28 @@ def mirrored(
     if len(np.unique(basis.claims.image)) < LEAST_TAGGED:
         raise _too_few()
 
-    survey, words = basis.survey(), len(checked.claims.words)
+    survey, words = confirmed_survey(basis), len(checked.claims.words)
     tags = basis.claims.matrix.copy()
     tags.resize(tags.shape[0], words)  # The words that only the new images have come last.
     verifier = Verifier(_histograms(basis), tags, survey.groups, _distances(checked.claims.phrases, corpus))
-    if trusted:
-        scores = verifier.score_new(_histograms(checked), checked.claims.matrix, least_share=NEW_SHARE)
-        checked_survey = checked.survey(survey.space)
-        near = NeighbourIndex.of(survey.points).search(checked_survey.points, NEAREST)
-    else:
-        scores, checked_survey, near = verifier.score_own(), survey, survey.near
-    return Outcome(
+    outcome_of = partial(
+        Outcome,
         checked=checked,
-        survey=checked_survey,
         basis=basis,
         basis_survey=survey,
-        near=near,
-        scores=scores,
         reliability=verifier.reliability,
         grounded=np.ones(words, bool),
+    )
+    if not trusted:
+        return outcome_of(survey=survey, near=survey.near, scores=verifier.score_own())
+
+    ours, theirs, new_survey = checked.collection, basis.collection, confirmed_survey(checked, survey.space)
+    near = NeighbourIndex.of(survey.points).search(new_survey.points, NEAREST)
+    return outcome_of(
+        survey=new_survey,
+        near=near,
+        scores=verifier.score_new(_histograms(checked), checked.claims.matrix, least_share=NEW_SHARE),
+        reused=confirmed(copies_between(ours, theirs, near, survey.space), ours, theirs),
     )
 
 

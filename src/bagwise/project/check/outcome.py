@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bagwise.checking.copies import Copies
 from bagwise.checking.docket import Docket
 from bagwise.checking.evidence import Knowledge
 from bagwise.checking.neighbours import Neighbours
@@ -16,6 +17,7 @@ from bagwise.core.errors import InputError
 from bagwise.project.check.borrowing import with_borrowed
 from bagwise.project.check.dossier import Dossier
 from bagwise.project.check.reference import Fit
+from bagwise.project.check.twins import copies_between
 from bagwise.project.check.wording import word_vectors
 from bagwise.project.collection import Collection
 
@@ -38,6 +40,9 @@ class Outcome:
     grounded: Bools
     """Per word: whether there is anything to judge it by, in other images or in its text."""
     known: Knowledge | None = None
+    """What the default check has learnt."""
+    reused: Copies | None = None
+    """The checked images that are copies of the reference's."""
 
     @property
     def has_reference(self) -> bool:
@@ -103,16 +108,18 @@ def against(dossier: Dossier, reference: Dossier, fit: Fit) -> Outcome:
     docket = Docket.of(images, claims.matrix, claims.tagged, survey.points, strangers, judge.known.witnesses)
     scores = judge.score(docket)
     wrong, borrows = with_borrowed(judge, dossier, survey.points, scores.wrong)
+    near = fit.index.search(survey.points, NEAREST)
     return Outcome(
         checked=dossier,
         survey=survey,
         basis=reference,
         basis_survey=fit.survey,
-        near=fit.index.search(survey.points, NEAREST),
+        near=near,
         scores=replace(scores, wrong=wrong),
         reliability=judge.scales.reliability,
         grounded=judge.known.grounded(own=0) | borrows,
         known=judge.known,
+        reused=copies_between(images, reference.collection, near, survey.space),
     )
 
 
