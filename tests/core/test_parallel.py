@@ -4,7 +4,7 @@ from itertools import count, islice
 import pytest
 
 from bagwise.core import progress as module
-from bagwise.core.parallel import map_on_threads
+from bagwise.core.parallel import map_on_processes, map_on_threads
 from bagwise.core.progress import progress, running
 
 
@@ -27,3 +27,7 @@ def test_a_task_is_counted_while_it_runs_and_noted_in_the_log(monkeypatch, caplo
     assert seen == [(0, 3), (1, 3), (2, 3)]
     assert "Spelling: 1 of 3 letters" in caplog.messages
     assert "Spelling" not in [task.label for task in running]
+
+
+def test_processes_keep_the_order():
+    assert list(map_on_processes(abs, range(0, -9, -1), workers=2)) == list(range(9))

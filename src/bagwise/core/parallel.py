@@ -43,3 +43,12 @@ def one_blas_thread() -> AbstractContextManager[object]:
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def map_on_processes(
+    work: Callable[[T], R], items: Iterable[T], *, workers: int | None = None
+) -> Iterator[R]:
+    """Like `map_on_threads`, by default on at most four: each loads its own copy of what `work` needs."""
+    from joblib import Parallel, delayed
+
+    yield from Parallel(workers or min(cores(), 4), return_as="generator")(map(delayed(work), items))

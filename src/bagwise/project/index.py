@@ -12,7 +12,7 @@ import numpy as np
 from bagwise.core.arrays import blocks
 from bagwise.core.encoded import Encoded
 from bagwise.core.errors import BagwiseError, bad_file
-from bagwise.core.parallel import map_on_threads
+from bagwise.core.parallel import map_on_processes, map_on_threads
 from bagwise.core.progress import progress
 from bagwise.images.fingerprint import stamp
 from bagwise.indexing.cluster import map_on_cluster
@@ -24,6 +24,8 @@ from bagwise.store.shelf import Shelf
 
 log = logging.getLogger(__name__)
 
+FEW_FOR_A_GPU = 2000
+"""Threads finish this many images before processes would have started."""
 SECONDS_PER_COMMIT = 2.0
 """An interrupted run loses this much work."""
 
@@ -77,7 +79,9 @@ def _encode(
     else:
         # The first batch loads the models. On this thread, Ctrl-C can stop their download.
         work = partial(encode_files, recipe, folder)
-        done = chain(map(work, islice(batches, 1)), map_on_threads(work, batches, workers=workers))
+        # Beside a GPU, the work that holds the interpreter's lock is most of what is left.
+        map_on_cores = map_on_processes if recipe.batch > 1 and len(names) > FEW_FOR_A_GPU else map_on_threads
+        done = chain(map(work, islice(batches, 1)), map_on_cores(work, batches, workers=workers))
     return (result for batch in done for result in batch.items())
 
 
