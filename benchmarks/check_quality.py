@@ -1,10 +1,10 @@
-"""How well `check` finds planted faults, beside cleanlab and SigLIP similarity on the same vectors and faults.
+"""How well `check` finds planted faults, beside cleanlab and SigLIP similarity on the same vectors.
 
     python benchmarks/check_quality.py WORK DATA... [--seeds 3] [--only peers|evidence|honesty]
 
 Each DATA is a folder with images/ and tags.csv; indexes are kept in WORK. Figures are average precision.
-The peers need `pip install cleanlab torch`. cleanlab gets five-fold probabilities from one logistic regression
-per word, all fitted at once, with the C that does best on the first planted faults.
+The peers need `pip install cleanlab torch`. cleanlab gets five-fold probabilities from one logistic
+regression per word, all fitted at once, with the C that does best on the first planted faults.
 """
 
 import argparse

@@ -67,7 +67,7 @@ def print_table(header, rows):
 
 
 def opened(data, work):
-    """The project of a data set, which is a folder with images/ and tags.csv. Its index is kept under `work`."""
+    """The project of a folder with images/ and tags.csv. Its index is kept under `work`."""
     home = Path(work, Path(data).name)
     project = bagwise.Project.open(Path(data, "images"), home)
     project.workspace.read_tags(ReadOptions(tags=str(Path(data, "tags.csv"))))

@@ -2,7 +2,7 @@
 
     python benchmarks/indexing.py IMAGES [--count 300] [--device cuda] [--only rate|large|profile]
 
-The peer needs `pip install torch transformers`. Its time covers decoding, resizing and the two forward passes.
+The peer needs `pip install torch transformers`. Its time covers decoding, resizing and both encoders.
 bagwise's also covers fingerprints, regions, thumbnails and the store. Neither covers loading the models.
 """
 
@@ -119,7 +119,7 @@ def large(folder, scratch, device):
 
 
 def profile(folder, scratch, device):
-    """Where one core's time goes, and the dense layers beside the fastest that one large int8 product runs."""
+    """Where one core's time goes, and its dense layers beside one large int8 product."""
     import onnxruntime
 
     from bagwise.encoders.graph import Graph

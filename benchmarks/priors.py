@@ -2,8 +2,8 @@
 
     python benchmarks/priors.py WORK DATA...
 
-Each DATA is a folder with images/ and tags.csv whose tags are mostly right; indexes are kept in WORK. No fault
-is planted: the weights only tell real tags from the check's own decoys. Each set is heard whole, in
+Each DATA is a folder with images/ and tags.csv whose tags are mostly right; indexes are kept in WORK. No
+fault is planted: the weights only tell real tags from the check's own decoys. Each set is heard whole, in
 samples down to 25 images, and with its text off, so that the weights suit all of these.
 """
 

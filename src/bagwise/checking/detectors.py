@@ -57,7 +57,7 @@ class Detectors:
             heard = (carriers[:, None] % FOLDS != np.arange(FOLDS + 1)) * trust[:, None]
             return _discriminants(images.bags(witnesses.faces[carriers]), heard, centre, whitener)
 
-        learnt = [*map_on_threads(learn, words), np.zeros((FOLDS + 1, len(centre)), np.float32)]
+        learnt = [*map_on_threads(learn, words.tolist()), np.zeros((FOLDS + 1, len(centre)), np.float32)]
         directions = np.stack(learnt, axis=1)
         few = sample.take(spread(len(sample), SAMPLE_BAGS // 2))
         best = np.stack(

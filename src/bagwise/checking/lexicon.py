@@ -113,6 +113,6 @@ def _similar(words: Words, first: int, known: int) -> csr_array:
 
 
 def _centred(vectors: Floats, known: int) -> Floats:
-    readable = vectors.any(axis=1)
+    readable = np.asarray(vectors.any(axis=1))
     mean = vectors[:known].sum(axis=0) / np.float32(readable[:known].sum() + 1)
     return unit(vectors - mean) * readable[:, None]

@@ -48,7 +48,7 @@ class NeighbourIndex:
         probes = _nearest(queries, self.centres, min(PROBES, len(self.centres))).positions
         askers = membership(probes.ravel(), len(self.centres))
         residents = membership(self.cells, len(self.centres))
-        for cell in np.flatnonzero(np.diff(askers.indptr) * np.diff(residents.indptr)):
+        for cell in np.flatnonzero(np.diff(askers.indptr) * np.diff(residents.indptr)).tolist():
             rows, inside = row_of(askers, cell) // probes.shape[1], row_of(residents, cell)
             there = _nearest(queries[rows], self.points[inside], count + 1)
             positions = inside[there.positions]

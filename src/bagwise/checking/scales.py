@@ -32,7 +32,7 @@ class Scales:
 
     @classmethod
     def taught(cls, lesson: Lesson, *, words: int) -> Self:
-        trials = {}
+        trials: dict[str, Trial] = {}
         for kind, prior in priors().items():
             observed, decoys = table(lesson.observed[kind], kind), table(lesson.decoys[kind], kind)
             weighing = prior.refitted(observed, decoys)

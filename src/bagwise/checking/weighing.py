@@ -56,16 +56,17 @@ class Weighing:
         cases = np.concatenate([observed, decoys], dtype=np.float32)
         centre = cases.mean(axis=0)
         design = np.column_stack([(cases - centre) / self.spreads, np.ones(len(cases), np.float32)])
-        prior = np.float32(
+        prior = np.array(
             [
                 *self.weights * self.spreads,
                 self.bias + centre @ self.weights,
                 *logit([self.share, self.accidents]),
-            ]
+            ],
+            np.float32,
         )
-        penalty = np.float32([*[stiffness] * len(centre), 1, share_stiffness, 1])
+        penalty = np.array([*[stiffness] * len(centre), 1, share_stiffness, 1], np.float32)
         *weights, bias, share, accidents = _minimised(design, len(observed), prior, penalty).tolist()
-        raw = np.float32(weights) / self.spreads
+        raw = np.array(weights, np.float32) / self.spreads
         return type(self)(raw, bias - float(centre @ raw), self.spreads, *expit([share, accidents]).tolist())
 
     def calibrated(self, observed: Floats, decoys: Floats) -> Self:
@@ -79,7 +80,7 @@ class Weighing:
         ours, theirs = self.score(observed)[:, None], self.score(decoys)[:, None]
         low = (ours < np.quantile(theirs, TAIL)).sum() / TAIL
         counted = min(float(low + PRIOR_CASES * USUAL_SHARE) / (len(ours) + PRIOR_CASES), 0.5)
-        fit = Weighing(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
+        fit = type(self)(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
         fit = fit.refitted(ours, theirs, stiffness=CALIBRATION_STIFFNESS)
         fit = replace(fit, share=min(counted, 1.5 * fit.share))
         fit = fit.refitted(ours, theirs, stiffness=CALIBRATION_STIFFNESS, share_stiffness=1e5)
