@@ -83,3 +83,5 @@ class Tagging:
     """One line on how the source was read."""
     warnings: tuple[str, ...] = ()
     """What could not be used, such as rows that match no image."""
+    in_full: dict[str, str] = field(default_factory=dict)
+    """For a warning that names only the first few, the same with a long list, for the report."""

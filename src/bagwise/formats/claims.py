@@ -16,6 +16,9 @@ from bagwise.formats.options import ReadOptions
 from bagwise.formats.splits import split_of_file, split_of_image
 from bagwise.formats.values import Size, size_or_zero, some
 
+MAX_LISTED = 2_000
+"""Names in one warning of the report, which must stay small enough to mail."""
+
 
 class Source(NamedTuple):
     """Files that together hold a folder's tags."""
@@ -45,6 +48,7 @@ class Claims:
     splits: dict[str, str] = field(default_factory=dict)
     consignments: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    in_full: dict[str, str] = field(default_factory=dict)
     matched: int = 0
     unmatched: list[str] = field(default_factory=list)
     _sizes: dict[str, tuple[int, int]] = field(default_factory=dict)
@@ -94,7 +98,9 @@ class Claims:
 
     def warn(self, source: Path, what: str, items: Collection[str]) -> None:
         if items:
-            self.warnings.append(f"{source.name or source}: {what} ({len(items):,}): {some(items)}.")
+            start = f"{source.name or source}: {what} ({len(items):,})"
+            self.warnings.append(brief := f"{start}: {some(items)}.")
+            self.in_full[brief] = f"{start}: {some(items, MAX_LISTED)}."
 
     def tagging(self, source: Source, how: str) -> Tagging:
         images = self.names.images
@@ -121,6 +127,7 @@ class Claims:
             options=asdict(self.options),
             summary=f"Read {source.path} as {how}: {counts}.",
             warnings=tuple(self.warnings),
+            in_full=self.in_full,
         )
 
     @cached_property

@@ -23,6 +23,7 @@ AT_LEAST = 10
 def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
     outcome = findings.outcome
     shown, notes = _chosen(findings, top)
+    tagging = findings.outcome.checked.tagging
     doubted = {finding.image for finding in shown}
 
     def thumbnail(example: Example) -> bytes:
@@ -42,7 +43,7 @@ def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: 
         describe=findings.describe,
         canonical=outcome.checked.claims.vocabulary.canonical,
         cargo=outcome.is_cargo,
-        notes=[*notes, *outcome.checked.tagging.warnings],
+        notes=[*notes, *(tagging.in_full.get(warning, warning) for warning in tagging.warnings)],
     )
 
 

@@ -68,5 +68,7 @@ def heat(desk: TheDesk, image: str, word: str) -> Json:
 
 
 def _twin(desk: Desk, finding: Finding) -> Json:
-    outcome, twin = desk.worklist.findings.outcome, finding.suggestion
-    return {"image": twin, "reference": outcome.has_reference and twin in outcome.basis.collection}
+    """A new image and one of the reference may have the same name."""
+    findings, twin = desk.worklist.findings, finding.suggestion
+    may_be_trusted = findings.outcome.has_reference and twin in findings.outcome.basis.collection
+    return {"image": twin, "reference": may_be_trusted and findings.explain(finding).lookalikes[0].reference}
