@@ -1,6 +1,7 @@
 """The evidence for a block of images, as one table per kind of case."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,17 +34,10 @@ FOR_UNSEEN_WORDS = (
 EXTREME = ("support", "support ratio", "text", "detector")
 POOLED = (
     *("support", "support ratio", "support surprise", "vote ratio", "similar words", "count"),
-    *(
-        "text",
-        "text against words",
-        "text against tags",
-        "text trusted",
-        "region",
-        "text readable",
-        "detector",
-        "detector by examples",
-    ),
+    *("text", "text against words", "text against tags", "text trusted", "region", "text readable"),
+    *("detector", "detector by examples"),
 )
+"""A tag set's evidence is the mean of these over its tags, and the least and greatest of `EXTREME`."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +71,14 @@ class WordCases:
         return (self.carried[:, :LOOKALIKES] > 0).sum(axis=1)
 
 
+class Tables(NamedTuple):
+    """What scoring needs of a block, without the large arrays that it was made from."""
+
+    claims: WordCases
+    candidates: WordCases
+    sets: Figures
+
+
 class Cases:
     """The tags of a block of images, the words that may be missing from them, and their tag sets."""
 
@@ -94,6 +96,10 @@ class Cases:
         self.candidates = self._word_cases(Pairs(image, best[image, rank]), replaced=np.full(len(image), -1))
         self.would_be_candidate = view.promise[claims.image, claims.word] >= promises[claims.image, -1]
         """Whether each tag would be among the candidates if it were dropped."""
+
+    @property
+    def tables(self) -> Tables:
+        return Tables(self.claims, self.candidates, self.sets)
 
     def decoy_words(self, *, each: int, rng: np.random.Generator) -> WordCases:
         pairs, replaced = decoy_words(

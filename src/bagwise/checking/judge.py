@@ -1,11 +1,12 @@
 """The default check: learn from a collection, then score its own images or new ones."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from bagwise.checking.cases import Cases
+from bagwise.checking.cases import Tables
 from bagwise.checking.detectors import Detectors
 from bagwise.checking.docket import Docket
 from bagwise.checking.evidence import Knowledge
@@ -36,6 +37,16 @@ class Judge:
     def taught(cls, known: Knowledge, docket: Docket) -> Self:
         return cls(known, Scales.taught(lesson(known, docket), words=docket.tags.shape[1]))
 
+    @classmethod
+    def taught_and_scores(cls, known: Knowledge, docket: Docket) -> tuple[Self, Scores]:
+        """The same judge, and its scores. Evidence that the lesson gathered is not gathered again."""
+        lessons, tables = zip(*_lessons(known, docket), strict=True)
+        judge = cls(known, Scales.taught(Lesson.joined(lessons), words=docket.tags.shape[1]))
+        if sum(len(block.sets["size"]) for block in tables) < len(docket.own):
+            return judge, judge.score(docket)
+        scores = (judge._score(block, np.ones(len(block.sets["size"]), bool)) for block in tables)
+        return judge, Scores.joined(list(scores))
+
     def knowing(self, words: Words) -> Self:
         """The same judge, for a vocabulary that goes on with words that no witness carries."""
         extra = len(words.looks) - len(self.known.agreement)
@@ -48,12 +59,12 @@ class Judge:
 
     def score(self, docket: Docket) -> Scores:
         def of(rows: Ints) -> Scores:
-            return self._score(docket.cases(self.known, rows), docket.tagged[rows])
+            return self._score(docket.cases(self.known, rows).tables, docket.tagged[rows])
 
         blocks = docket.in_blocks(np.arange(len(docket.own)))
         return Scores.joined(list(progress(map_on_threads(of, blocks), "Checking", total=len(blocks))))
 
-    def _score(self, cases: Cases, tagged: Bools) -> Scores:
+    def _score(self, cases: Tables, tagged: Bools) -> Scores:
         claims, candidates, scales = cases.claims, cases.candidates, self.scales
         applies = scales.applies.probability(table(candidates.alone, "applies"))
         missing = scales.missing.probability(table(candidates.figures, "missing"))
@@ -87,7 +98,7 @@ def study(
     if known.witnesses.tags.nnz > SECOND_HEARING_UP_TO:
         return known, docket
     trusted = tags.copy()
-    trusted.data = np.maximum(1 - Judge.taught(known, docket).score(docket).wrong, 0.02, dtype=np.float32)
+    trusted.data = np.maximum(1 - Judge.taught_and_scores(known, docket)[1].wrong, 0.02, dtype=np.float32)
     witnesses = Witnesses.of(survey.points, trusted, np.flatnonzero(tagged), survey.groups)
     return replace(known, witnesses=witnesses, detectors=Detectors.of(images, witnesses)), docket
 
@@ -106,13 +117,17 @@ def first_hearing(
 
 def lesson(known: Knowledge, docket: Docket) -> Lesson:
     """The cases and decoys of a sample of the tagged images."""
+    return Lesson.joined([block for block, _ in _lessons(known, docket)])
+
+
+def _lessons(known: Knowledge, docket: Docket) -> Iterator[tuple[Lesson, Tables]]:
     tagged = np.flatnonzero(docket.tagged)
     everyone = docket.tags[tagged]
     rows = tagged[spread(len(tagged), LESSON_TAGS * len(tagged) // everyone.nnz + 1)]
     each = int(np.clip(2 * LESSON_TAGS // everyone.nnz, 2, 10))
 
-    def of(rows: Ints) -> Lesson:
-        rng = np.random.default_rng(rows[0])
-        return Lesson.of(docket.cases(known, rows), everyone, tagged=docket.tagged[rows], each=each, rng=rng)
+    def of(rows: Ints) -> tuple[Lesson, Tables]:
+        cases, rng = docket.cases(known, rows), np.random.default_rng(rows[0])
+        return Lesson.of(cases, everyone, tagged=docket.tagged[rows], each=each, rng=rng), cases.tables
 
-    return Lesson.joined(list(map_on_threads(of, docket.in_blocks(rows))))
+    return map_on_threads(of, docket.in_blocks(rows))

@@ -45,7 +45,7 @@ class Ridge:
 
         gram, crossed = PENALTY * among.astype(np.float64), np.zeros((targets.shape[1], len(landmarks)))
         drift = np.zeros(len(landmarks))
-        for parts in map_on_threads(products, blocks(len(points), 2048)):
+        for parts in map_on_threads(products, blocks(len(points), min(len(points) // 4 + 1, 4096))):
             for total, part in zip((gram, crossed, drift), parts, strict=True):
                 total += part
         means = targets.sum(axis=0, dtype=np.float64) / len(points)

@@ -14,6 +14,7 @@ from bagwise.checking.lesson import Lesson
 from bagwise.checking.reliability import Reliability, Trial
 from bagwise.checking.weighing import Weighing
 from bagwise.core.arrays import Floats
+from bagwise.core.parallel import map_on_threads
 
 LEAST_SHARE = 0.01
 """A few faults are too few to count reliably, and a count near zero would hide even the plainest."""
@@ -32,17 +33,19 @@ class Scales:
 
     @classmethod
     def taught(cls, lesson: Lesson, *, words: int) -> Self:
-        trials: dict[str, Trial] = {}
-        for kind, prior in priors().items():
+        def trial(kind: str) -> Trial:
             observed, decoys = table(lesson.observed[kind], kind), table(lesson.decoys[kind], kind)
-            weighing = prior.refitted(observed, decoys)
+            weighing = priors()[kind].refitted(observed, decoys)
             if kind == "applies":  # Here the decoys are real tags, in their true proportion.
                 weighing = replace(weighing, share=(len(decoys) + 1) / (len(decoys) + len(observed) + 2))
-            elif kind == "unseen":  # Its evidence is too weak to count the faults by.
-                weighing = replace(weighing, share=trials["wrong"].weighing.share)
-            else:
+            elif kind != "unseen":
                 weighing = weighing.calibrated(observed, decoys)
-            trials[kind] = Trial(weighing.score(observed), weighing.score(decoys), weighing)
+            return Trial(weighing.score(observed), weighing.score(decoys), weighing)
+
+        trials = dict(zip(lesson.observed, map_on_threads(trial, lesson.observed), strict=True))
+        weighings = {kind: each.weighing for kind, each in trials.items()}
+        # Text alone is too weak to count the faults by.
+        weighings["unseen"] = replace(weighings["unseen"], share=weighings["wrong"].share)
         # A decoy ousts a real tag, which gives it away whatever its word. So a word is tried on its own.
         applies = trials["applies"].weighing
         tags, fakes = (table(side["wrong"], "applies") for side in (lesson.observed, lesson.decoys))
@@ -53,9 +56,7 @@ class Scales:
             decoy_words=lesson.decoy_words,
             words=words,
         )
-        return cls(
-            **{kind: trial.weighing for kind, trial in trials.items()}, reliability=reliability
-        ).at_least(LEAST_SHARE)
+        return cls(**weighings, reliability=reliability).at_least(LEAST_SHARE)
 
     def at_least(self, share: float) -> Self:
         """Taking at least this share of the tags, and of the images, to be faulty."""

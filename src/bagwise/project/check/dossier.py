@@ -9,7 +9,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from bagwise.checking.docket import Docket
-from bagwise.checking.judge import Judge, study
+from bagwise.checking.evidence import Knowledge
+from bagwise.checking.judge import study
 from bagwise.checking.levels import judged_levels, level_of
 from bagwise.checking.space import Space
 from bagwise.checking.survey import Survey
@@ -75,12 +76,11 @@ class Dossier:
         levels = [their_levels.get(word) or level_of(lineage(word), judged) for word in ours.words]
         return replace(self, claims=ours.judged_as(levels, after=theirs.words))
 
-    def taught(self, survey: Survey) -> tuple[Judge, Docket]:
-        """The judge that this collection teaches, and its own images ready to be judged."""
+    def studied(self, survey: Survey) -> tuple[Knowledge, Docket]:
+        """What this collection knows, and its own images ready to be judged."""
         images, claims = self.collection, self.claims
         words = word_vectors(claims, text_width=images.text_width, with_meanings=self.reads_words)
-        known, docket = study(images, claims.matrix, claims.tagged, words, survey)
-        return Judge.taught(known, docket), docket
+        return study(images, claims.matrix, claims.tagged, words, survey)
 
 
 def repeatable() -> AbstractContextManager[object]:

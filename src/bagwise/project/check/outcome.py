@@ -8,6 +8,7 @@ import numpy as np
 from bagwise.checking.copies import Copies
 from bagwise.checking.docket import Docket
 from bagwise.checking.evidence import Knowledge
+from bagwise.checking.judge import Judge
 from bagwise.checking.neighbours import Neighbours
 from bagwise.checking.reliability import JUDGEABLE, Reliability
 from bagwise.checking.scores import Scores
@@ -84,10 +85,10 @@ def on_its_own(dossier: Dossier) -> Outcome:
     )
     if not dossier.claims.words:
         return without_words
-    judge, docket = dossier.taught(survey)
+    judge, scores = Judge.taught_and_scores(*dossier.studied(survey))
     return replace(
         without_words,
-        scores=judge.score(docket),
+        scores=scores,
         reliability=judge.scales.reliability,
         grounded=judge.known.grounded(own=1),
         known=judge.known,

@@ -98,7 +98,7 @@ def _fit(dossier: Dossier) -> Fit:
         raise bad_file(dossier.collection.folder, cause=cause, fix="Ignore fewer words")
     survey = dossier.survey()
     levels = dossier.levels(survey)
-    judge, _ = dossier.judged_as(levels).taught(survey)
+    judge = Judge.taught(*dossier.judged_as(levels).studied(survey))
     return Fit(survey, NeighbourIndex.of(survey.points), levels, judge)
 
 
