@@ -27,6 +27,13 @@ def sound():
     return taught(IMAGES, SHOWN)
 
 
+def test_scores_from_the_lessons_evidence_equal_fresh_ones(sound):
+    judge, docket = sound
+    _, scores = Judge.taught_and_scores(judge.known, docket)
+    for name, values in asdict(judge.score(docket)).items():
+        assert_allclose(getattr(scores, name), values, rtol=1e-4)
+
+
 def test_wrong_tags_are_found_and_counted():
     wrong = {row: min(set(range(row % 9, 12)) - set(SHOWN[row])) for row in range(40)}
     spoiled = [[*things[1:], wrong[row]] if row in wrong else things for row, things in enumerate(SHOWN)]

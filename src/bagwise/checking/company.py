@@ -8,6 +8,9 @@ from bagwise.checking.witnesses import look_up
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.bags import runs
 
+FELLOWS = 48
+"""A word is compared with at most this many of an image's tags, so that time is not quadratic in them."""
+
 
 class Company:
     """The tags of a block of images. A pair's company is its image's tags, less the one that it replaces.
@@ -45,8 +48,8 @@ class Company:
     def _fellowship(self, pairs: Pairs, replaced: Ints) -> Figures:
         """How often the word goes with each of its company elsewhere, and how alike they are in meaning."""
         view, witnesses, (image, word) = self.view, self.view.known.witnesses, pairs
-        claim = runs(self.tags.indptr[image], self.sizes[image])
-        pair = np.arange(len(image)).repeat(self.sizes[image])
+        heard = np.minimum(self.sizes[image], FELLOWS)
+        claim, pair = runs(self.tags.indptr[image], heard), np.arange(len(image)).repeat(heard)
         pair, claim = pair[claim != replaced[pair]], claim[claim != replaced[pair]]
         sizes = np.bincount(pair, minlength=len(image))
 
@@ -66,9 +69,10 @@ class Company:
         likest = most(likeness)
         information = np.log((both + 0.3) / ((count / others)[pair] * fellow_count + 0.3))
         predicted = log_ratio(mean(both / (fellow_count + 2)), (count + 1) / (others + 2))
+        all_fellows = self.sizes[image] - (replaced >= 0)
         return {
-            "company size": np.log1p(sizes),
-            "company room": _room(witnesses.tags, sizes),
+            "company size": np.log1p(all_fellows),
+            "company room": _room(witnesses.tags, all_fellows),
             "company fit": mean(self._support[claim]),
             "company mean": mean(information),
             "company most": most(information),

@@ -11,7 +11,7 @@ from bagwise.core.errors import InputError, bad_file
 
 if TYPE_CHECKING:
     from bagwise.formats.options import ReadOptions
-    from bagwise.project.check.checker import Preset
+    from bagwise.project.aliases import Preset
     from bagwise.project.check.findings import Findings
     from bagwise.project.project import Project
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
@@ -12,18 +11,17 @@ from bagwise.core.answers import Answer
 from bagwise.core.findings import Finding
 from bagwise.encoders.models import Device
 from bagwise.formats.options import ReadOptions
+from bagwise.project.aliases import AnyPath, Preset
 from bagwise.project.answer import Answering, answer_from
 from bagwise.project.search import Match, search
 from bagwise.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from bagwise.evaluation.faults import Recovery
-    from bagwise.project.check.checker import Checker, Preset
+    from bagwise.project.check.checker import Checker
     from bagwise.project.check.findings import Findings
     from bagwise.project.export import Exported
     from bagwise.project.teach import Concept
-
-AnyPath = PathLike[str] | str
 
 
 class Project:

@@ -7,7 +7,7 @@ import numpy as np
 from bagwise.core.arrays import Bools, Ints
 from bagwise.core.findings import Finding, Kind
 from bagwise.project.check.findings import Findings
-from bagwise.project.check.rows import KINDS, YES, Ground, Rows
+from bagwise.project.check.rows import KINDS, YES, Ground, Rows, is_minor
 from bagwise.project.check.tag_rows import repeats
 from bagwise.project.corrections import Corrections
 
@@ -35,10 +35,9 @@ class Worklist:
         """Rows that repeat a fault, copies and odd images come last, lest they crowd out the rest."""
         if (rows := self._selections.get((word, flagged))) is None:
             rows = self.findings.where(word=word, flagged="yes" if flagged else None, answered=False).rows
-            minor = (rows["kind"] >= KINDS.index("unusual")) & (rows["ground"] != Ground.LEAK)
             again, is_flagged = np.zeros(len(rows), bool), rows["flag"] == YES
             again[is_flagged] = repeats(self.findings.outcome, rows[is_flagged])
-            rows = self._selections[word, flagged] = rows[np.lexsort((again, minor, ~is_flagged))]
+            rows = self._selections[word, flagged] = rows[np.lexsort((again, is_minor(rows), ~is_flagged))]
         return rows
 
     def _answered_since(self, rows: Rows, now: Corrections) -> Bools:

@@ -7,7 +7,8 @@ from typing import Literal, get_args
 
 from bagwise.core.errors import InputError
 from bagwise.formats.guard import refuse_overwrite
-from bagwise.project.check.choices import AnyPath, Choices
+from bagwise.project.aliases import AnyPath, Preset
+from bagwise.project.check.choices import Choices
 from bagwise.project.check.concepts import taught_words
 from bagwise.project.check.dossier import Dossier, repeatable
 from bagwise.project.check.findings import Findings
@@ -16,8 +17,6 @@ from bagwise.project.check.reference import Reference
 from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
-
-Preset = Literal["default", "paper"]
 
 
 class Checker:

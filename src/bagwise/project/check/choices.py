@@ -1,16 +1,15 @@
 """What a project remembers of how to check it: the words to ignore, and the reference."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Literal
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.formats.options import ReadOptions
+from bagwise.project.aliases import AnyPath
 from bagwise.project.check.reference import Reference
 from bagwise.project.workspace import Workspace
 
-AnyPath = PathLike[str] | str
 Places = dict[str, list[str]]
 """Where a reference's "folder" is, and its "tags" and "project" if they were given."""
 

@@ -17,7 +17,7 @@ from bagwise.project.check.concepts import Taught, judged_words
 from bagwise.project.check.explain import explain
 from bagwise.project.check.image_rows import duplicate_rows, settle, unusual_rows
 from bagwise.project.check.outcome import Outcome
-from bagwise.project.check.rows import FLAGS, YES, Ground, Rows, is_kind, ranked
+from bagwise.project.check.rows import FLAGS, YES, Ground, Rows, is_kind, is_minor, ranked
 from bagwise.project.check.spelled import spelled_out
 from bagwise.project.check.summary import Summary, summarise, word_summaries
 from bagwise.project.check.tag_rows import mismatch_rows, missing_rows, repeats, wrong_rows
@@ -57,8 +57,7 @@ class Findings:
         """
         rows = self.rows[self.rows["flag"] == YES]
         rows = rows[~repeats(self.outcome, rows)]
-        is_minor = is_kind(rows, "unusual", "duplicate") & (rows["ground"] != Ground.LEAK)
-        major, minor = rows[~is_minor], rows[is_minor]
+        major, minor = rows[~is_minor(rows)], rows[is_minor(rows)]
         minor = minor[: max(count // 5, count - len(major))]
         return list(spelled_out(self.outcome, np.concatenate([major[: count - len(minor)], minor])))
 

@@ -13,6 +13,8 @@ ODDEST = 0.98
 STRANGE = 0.45
 """An image is flagged if it is less like its nearest images than this share of what is usual."""
 ENOUGH_TO_BE_ODD = 10
+CLEAR_COPY = 0.8
+"""Below this, two scans of like goods in one kind of container may align by chance."""
 EXACT_COPY = 0.99
 
 
@@ -70,6 +72,6 @@ def _own_copies(outcome: Outcome) -> Rows:
 
     differ = ~tagged_alike(claims.matrix, image, twin)
     ground = np.select([leaks, differ], [Ground.LEAK, Ground.OTHER_TAGS], Ground.SAME_TAGS)
-    flag = np.where(leaks | differ | (similarity[image] > EXACT_COPY), YES, NO)
+    flag = np.where(similarity[image] > np.where(leaks | differ, CLEAR_COPY, EXACT_COPY), YES, NO)
     rows = rows_of("duplicate", image, similarity[image], other=twin, ground=ground, flag=flag)
     return rows[image != twin]

@@ -58,6 +58,11 @@ def is_kind(rows: Rows, *kinds: Kind) -> Bools:
     return np.isin(rows["kind"], [KINDS.index(kind) for kind in kinds])
 
 
+def is_minor(rows: Rows) -> Bools:
+    """Copies and odd images, which must not crowd out the findings about tags. A leak is no such."""
+    return is_kind(rows, "unusual", "duplicate") & (rows["ground"] != Ground.LEAK)
+
+
 def overrule(rows: Rows, chosen: Bools, **values: float) -> None:
     """Set these columns of the chosen rows."""
     for name, value in values.items():

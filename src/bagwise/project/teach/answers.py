@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
@@ -11,10 +11,9 @@ from bagwise.core.errors import InputError
 from bagwise.core.questions import Question
 from bagwise.core.tags import Box
 from bagwise.core.words import word_key
+from bagwise.project.aliases import Preset
 from bagwise.regions.masks import box_mask
 from bagwise.store.records import Records
-
-Preset = Literal["default", "paper"]
 
 GUESSED_YES, GUESSED_NO, POINTED = "guessed yes", "guessed no", "pointed"
 """An answer's `text`: what the learner expected of a test, or that a person drew the mask unasked."""

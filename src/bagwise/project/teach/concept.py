@@ -15,9 +15,9 @@ from bagwise.core.tags import Box, Prediction
 from bagwise.core.words import word_key
 from bagwise.formats.concept_file import SavedConcept, write_concept
 from bagwise.formats.guard import refuse_overwrite
+from bagwise.project.aliases import Preset
 from bagwise.project.teach.answers import (
     POINTED,
-    Preset,
     as_answers,
     as_box,
     description_of,
