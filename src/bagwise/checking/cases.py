@@ -110,8 +110,7 @@ class Cases:
     def decoy_sets(self, everyone: TagMatrix, *, rng: np.random.Generator) -> Figures:
         swapped = decoy_sets(self.tags, everyone, rng=rng)
         sizes = np.diff(swapped.indptr)
-        pairs = Pairs(np.arange(len(sizes)).repeat(sizes), swapped.indices)
-        figures = _set_figures(self.view, swapped, self._word_cases(pairs, replaced=None))
+        figures = _set_figures(self.view, swapped, self._word_cases(Pairs.of(swapped), replaced=None))
         return {name: values[(sizes > 0) & (self.company.sizes > 0)] for name, values in figures.items()}
 
     def _word_cases(self, pairs: Pairs, *, replaced: Ints | None) -> WordCases:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bagwise.checking.evidence import Figures, Pairs, View, log_ratio, unclaimed
 from bagwise.checking.inputs import TagMatrix
-from bagwise.checking.witnesses import look_up
+from bagwise.checking.witnesses import Witnesses, look_up
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.bags import runs
 
@@ -20,7 +20,7 @@ class Company:
 
     def __init__(self, view: View, tags: TagMatrix) -> None:
         self.view, self.tags, self.sizes = view, tags, np.diff(tags.indptr)
-        self.claims = Pairs(np.arange(len(self.sizes)).repeat(self.sizes), tags.indices)
+        self.claims = Pairs.of(tags)
         self._support = np.append(view.support[self.claims].clip(0, 1), 0)  # −1 reads the zero.
         outsiders = unclaimed(view.support.clip(0, 1), tags, 0)
         self._left_over = outsiders.sum(axis=1)
@@ -68,11 +68,11 @@ class Company:
         likeness = look_up(view.known.lexicon.similar, word[pair], fellow)
         likest = most(likeness)
         information = np.log((both + 0.3) / ((count / others)[pair] * fellow_count + 0.3))
-        predicted = log_ratio(mean(both / (fellow_count + 2)), (count + 1) / (others + 2))
+        predicted = log_ratio(mean(both / (fellow_count + 2)), view.rate(pairs))
         all_fellows = self.sizes[image] - (replaced >= 0)
         return {
             "company size": np.log1p(all_fellows),
-            "company room": _room(witnesses.tags, all_fellows),
+            "company room": _room(witnesses, all_fellows),
             "company fit": mean(self._support[claim]),
             "company mean": mean(information),
             "company most": most(information),
@@ -84,10 +84,9 @@ class Company:
         }
 
 
-def _room(everyone: TagMatrix, sizes: Ints) -> Floats:
+def _room(witnesses: Witnesses, sizes: Ints) -> Floats:
     """The log odds, in this collection, of a tag set one word larger than each of `sizes`."""
-    how_many = np.bincount(np.diff(everyone.indptr), minlength=sizes.max(initial=0) + 2)
-    how_many = (
-        how_many + 1 + everyone.shape[0] / 50
-    )  # The image itself is counted, which rare sizes would show.
-    return np.log(how_many[sizes + 1] / how_many[sizes]) * (sizes > 0)
+    how_many = np.pad(witnesses.by_size, (0, sizes.max(initial=0) + 2))
+    # The image itself is counted, which rare sizes would show.
+    smoothed = how_many + 1 + len(witnesses) / 50
+    return np.log(smoothed[sizes + 1] / smoothed[sizes]) * (sizes > 0)

@@ -51,6 +51,11 @@ class Pairs(NamedTuple):
     """Counted from the start of the block."""
     word: Ints
 
+    @classmethod
+    def of(cls, tags: TagMatrix) -> "Pairs":
+        """Every tag, in the order of the matrix."""
+        return cls(np.arange(tags.shape[0]).repeat(np.diff(tags.indptr)), tags.indices)
+
 
 class View:
     """A block of images, against every word. Arrays are (images, words)."""
@@ -87,6 +92,10 @@ class View:
         count = self.known.witnesses.counts[pairs.word] - self.own[pairs.image, pairs.word]
         return np.where(count > 1e-3, count, 0)
 
+    def rate(self, pairs: Pairs) -> Floats:
+        """The share of the other witnesses that carry the word, kept away from zero and one."""
+        return (self.count(pairs) + 1) / (self.others[pairs.image] + 2)
+
     def carried(self, pairs: Pairs) -> Floats:
         """Whether each of the image's nearest witnesses carries the word. Shape (pairs, neighbours)."""
         tags = look_up(self.known.witnesses.tags, self.near.positions[pairs.image], pairs.word[:, None])
@@ -104,10 +113,11 @@ class View:
 def from_other_images(view: View, pairs: Pairs, carried: Floats) -> Figures:
     image, word = pairs
     count, others = view.count(pairs), view.others[image]
-    seen, rate = count > 0, (count + 1) / (others + 2)
+    seen, rate = count > 0, view.rate(pairs)
     support = view.support[image, word] * seen
     similarities = view.near.similarities[image]
-    votes = vote(carried, np.exp(8 * (similarities - similarities[:, :1])))
+    weights = np.exp(8 * (similarities - similarities[:, :1]))
+    votes = (carried * weights).sum(axis=1) / (weights.sum(axis=1) + 0.05)
     return {
         "count": np.log(rate),
         "examples": count / (count + 3),
@@ -151,7 +161,7 @@ def from_text(view: View, pairs: Pairs, best: Floats) -> Figures:
 
 def from_regions(view: View, pairs: Pairs, best: Floats, support: Floats) -> Figures:
     count, present = view.count(pairs), view.known.detectors.rows[pairs.word] >= 0
-    rate = (count + 1) / (view.others[pairs.image] + 2)
+    rate = view.rate(pairs)
     # The carriers of a common word cannot stand far above the mean, so its scores are stretched.
     stretched = best * np.sqrt(4 * rate * (1 - rate))
     return {
@@ -168,10 +178,6 @@ def unclaimed(values: Floats, tags: TagMatrix, instead: float) -> Floats:
     values = values.copy()
     values[tags.nonzero()] = instead
     return values
-
-
-def vote(carried: Floats, weights: Floats) -> Floats:
-    return (carried * weights).sum(axis=1) / (weights.sum(axis=1) + 0.05)
 
 
 def log_ratio(support: Floats, rate: Floats) -> Floats:

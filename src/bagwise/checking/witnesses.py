@@ -1,6 +1,7 @@
 """The tagged images that speak for and against words. A group of near-copies is one witness."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -40,6 +41,11 @@ class Witnesses:
         of_group[heard] = np.arange(len(heard))
         index, ridge = NeighbourIndex.of(centres), Ridge.fit(centres, shares)
         return cls(of_group[groups], tagged[first], shares, shares.sum(axis=0), together, index, ridge)
+
+    @cached_property
+    def by_size(self) -> Ints:
+        """How many witnesses carry no word, one word, two, and so on."""
+        return np.bincount(np.diff(self.tags.indptr))
 
     def widened(self, extra: int) -> Self:
         """With that many more words, which none of them carries."""
