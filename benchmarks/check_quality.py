@@ -142,8 +142,6 @@ def evidence(checker, dossier, seeds):
 
         with patch.object(scales, "table", without), patch.object(judge, "table", without):
             losses.append(whole - precision())
-    with patch.object(judge, "SECOND_HEARING_UP_TO", 0):
-        losses.append(whole - precision())
     return [(whole, *(f"{loss:+.3f}" for loss in losses))]
 
 
@@ -160,7 +158,7 @@ def honesty(checker, dossier, seeds):
 
 PARTS = {
     "peers": (peers, ("fault", "bagwise", "cleanlab", "SigLIP", "cleanlab's C")),
-    "evidence": (evidence, ("all", *EVIDENCE, "second hearing")),
+    "evidence": (evidence, ("all", *EVIDENCE)),
     "honesty": (honesty, ("share", "promised", "precision", "recall")),
 }
 

@@ -5,15 +5,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 from bagwise.checking.decoys import decoy_sets
-from bagwise.checking.evidence import Pairs, from_other_images, from_text
+from bagwise.checking.evidence import Pairs
 from bagwise.checking.inputs import Words
-from bagwise.checking.judge import first_hearing
+from bagwise.checking.judge import study
 from bagwise.checking.survey import Survey
+from bagwise.checking.word_cases import WordCases
 from tests.synthetic import ArrayImages, tag_matrix, things_of, vectors_of
 
 SHOWN = things_of(150, each=(3,))
 LOOKS = vectors_of([[thing] for thing in range(12)], noise=0)
-WORDS = Words(looks=LOOKS, meanings=LOOKS, families=np.full(12, -1))
+WORDS = Words(looks=LOOKS, meanings=LOOKS, families=np.arange(12) // 3)
 REGIONS = vectors_of([[thing] for things in SHOWN for thing in things], noise=1.5).reshape(150, 3, -1)
 IMAGES = ArrayImages(
     np.hstack([vectors_of(SHOWN, noise=1.5), vectors_of(SHOWN, seed=1, noise=1.5)]),
@@ -25,16 +26,14 @@ OTHER_WORDS = [word for word in range(12) if word not in SHOWN[0]][:3]
 
 def cases_of(shown, rows, images=IMAGES):
     tags = tag_matrix(shown)
-    known, docket = first_hearing(images, tags, np.ones(len(shown), bool), WORDS, Survey.of(images, tags))
+    known, docket = study(images, tags, np.ones(len(shown), bool), WORDS, Survey.of(images, tags))
     return docket.cases(known, rows)
 
 
 def evidence_on_the_first(shown, images=IMAGES):
     """For every word, all the evidence that does not take the image's other tags as given."""
     view, pairs = cases_of(shown, np.array([0]), images).view, Pairs(np.zeros(12, int), np.arange(12))
-    named, detected = view.best_regions(pairs)
-    figures = from_other_images(view, pairs, view.carried(pairs)) | from_text(view, pairs, named)
-    return figures | {"detector": detected}
+    return WordCases.of(view, pairs).alone
 
 
 def assert_same_evidence(ours, theirs):
@@ -58,7 +57,8 @@ def test_no_evidence_sees_the_tags_of_its_copies():
 def test_a_wrong_tag_has_the_company_that_it_would_have_as_a_decoy():
     spoiled = [[*SHOWN[0][:2], OTHER_WORDS[0]], *SHOWN[1:]]
     as_tag, sound = cases_of(spoiled, np.array([0])).claims, cases_of(SHOWN, np.array([0]))
-    as_decoy = sound.company.figures(Pairs(np.array([0]), np.array(OTHER_WORDS[:1])), np.array([2]))
+    decoy = WordCases.of(sound.view, Pairs(np.array([0]), np.array(OTHER_WORDS[:1])))
+    as_decoy = sound.company.figures(decoy.pairs, np.array([2]), decoy.belief)
     for name, [value] in as_decoy.items():
         assert as_tag.in_company[name][as_tag.word == OTHER_WORDS[0]] == pytest.approx(value, abs=0.02), name
 

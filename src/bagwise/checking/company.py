@@ -18,31 +18,28 @@ class Company:
     `replaced` gives, for each pair, that tag's position in `claims`, or −1 if it replaces none.
     """
 
-    def __init__(self, view: View, tags: TagMatrix) -> None:
-        self.view, self.tags, self.sizes = view, tags, np.diff(tags.indptr)
-        self.claims = Pairs.of(tags)
-        self._support = np.append(view.support[self.claims].clip(0, 1), 0)  # −1 reads the zero.
-        outsiders = unclaimed(view.support.clip(0, 1), tags, 0)
-        self._left_over = outsiders.sum(axis=1)
-        self._leader, self._first = outsiders.argmax(axis=1), outsiders.max(axis=1)
-        outsiders[np.arange(len(outsiders)), self._leader] = 0
-        self._second = outsiders.max(axis=1)
+    def __init__(self, view: View, tags: TagMatrix, beliefs: Floats) -> None:
+        """`beliefs` (images, words) says how likely each word is to apply, whatever the tags are."""
+        self.view, self.tags, self.sizes, self.claims = view, tags, np.diff(tags.indptr), Pairs.of(tags)
+        self._beliefs = np.append(beliefs[self.claims], 0)  # −1 reads the zero.
+        self._outsiders = unclaimed(beliefs, tags, 0)
+        self._left_over = self._outsiders.sum(axis=1)
+        self._second, self._first = np.partition(np.pad(self._outsiders, [(0, 0), (1, 0)]), -2)[:, -2:].T
 
-    def figures(self, pairs: Pairs, replaced: Ints) -> Figures:
-        return self._rivalry(pairs, replaced) | self._fellowship(pairs, replaced)
+    def figures(self, pairs: Pairs, replaced: Ints, belief: Floats) -> Figures:
+        return self._rivalry(pairs, replaced, belief) | self._fellowship(pairs, replaced)
 
-    def _rivalry(self, pairs: Pairs, replaced: Ints) -> Figures:
-        """A well-supported word that the company lacks suggests that this one took its place."""
-        image, word = pairs
-        support = self.view.support[image, word].clip(0, 1) * (self.view.count(pairs) > 0)
-        outsider = np.where(self._leader[image] == word, self._second[image], self._first[image])
-        freed = self._support[replaced]
-        rival = np.maximum(outsider, freed * (np.append(self.claims.word, -1)[replaced] != word))
+    def _rivalry(self, pairs: Pairs, replaced: Ints, belief: Floats) -> Figures:
+        """A word that probably applies, and that the company lacks, suggests that this one took its place."""
+        image, own = pairs.image, self._outsiders[pairs]
+        freed = self._beliefs[replaced] * (np.append(self.claims.word, -1)[replaced] != pairs.word)
+        rival = np.maximum(np.where(own < self._first[image], self._first[image], self._second[image]), freed)
         return {
+            "belief": belief,
             "rival": rival,
-            "rival and support": rival * support,
-            "rival ratio": np.log((support + 0.03) / (rival + 0.03)),
-            "support left over": (self._left_over[image] + freed).clip(0, 5),
+            "rival odds": np.log((rival + 0.02) / (1.02 - rival)),
+            "rival and belief": rival * belief,
+            "rivals in all": np.log(self._left_over[image] - own + freed + 0.05),
         }
 
     def _fellowship(self, pairs: Pairs, replaced: Ints) -> Figures:
@@ -66,21 +63,20 @@ class Company:
         own = view.own[image, word][pair] * view.own[self.claims][claim]
         both = (look_up(witnesses.together, word[pair], fellow) - own).clip(0) * (count[pair] > 0)
         likeness = look_up(view.known.lexicon.similar, word[pair], fellow)
-        likest = most(likeness)
         information = np.log((both + 0.3) / ((count / others)[pair] * fellow_count + 0.3))
         predicted = log_ratio(mean(both / (fellow_count + 2)), view.rate(pairs))
         all_fellows = self.sizes[image] - (replaced >= 0)
         return {
             "company size": np.log1p(all_fellows),
             "company room": _room(witnesses, all_fellows),
-            "company fit": mean(self._support[claim]),
+            "company fit": mean(self._beliefs[claim]),
+            "company doubt": mean(np.log(self._beliefs[claim] + 0.02)),
             "company mean": mean(information),
             "company most": most(information),
             "company least": -most(-information),
             "company predicts": predicted * (count * sizes > 0),
-            "likeness most": likest,
+            "likeness most": most(likeness),
             "likeness mean": mean(likeness),
-            "likeness of synonyms": (likest - 0.5).clip(0),
         }
 
 

@@ -7,7 +7,7 @@ from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.witnesses import Witnesses, look_up
 from bagwise.core.arrays import Ints
 
-PLAUSIBLE = 0.2
+PLAUSIBLE = 0.3
 """The share of decoy words that often go with the image's tags. People confuse such words most."""
 TRIES = 8
 

@@ -1,7 +1,8 @@
 """What each word looks like as a region, learnt from whole-image tags.
 
-This joins the two papers: a tag is true if some region shows it. Each word's detector is a linear
-discriminant between all regions and the region of each carrier that the detector itself likes best.
+This joins the two papers: a tag is true if some region shows it. A word's text, and then what its carriers
+have in common, say where to look in an image. Ridge regression learns to tell what is found there in the
+carriers from what is found in other images, which is what could be mistaken for it.
 """
 
 from dataclasses import dataclass, replace
@@ -10,19 +11,18 @@ from typing import Self
 import numpy as np
 
 from bagwise.checking.inputs import Images
+from bagwise.checking.scenery import Scenery
 from bagwise.checking.witnesses import Witnesses
-from bagwise.core.arrays import Floats, Ints, spread
-from bagwise.core.bags import Bags
+from bagwise.core.arrays import Floats, Ints, highest, spread
 from bagwise.core.parallel import map_on_threads
 
-FOLDS = 4
-ROUNDS = 3
-FOCUS = 3.0
-"""How sharply a bag is read through its best regions, per standard deviation of their scores."""
-SHRINKAGE = 2.0
+FOLDS = 8
 ENOUGH_CARRIERS = 8
-CARRIERS_IN_ALL = 10_000
-SAMPLE_BAGS = 300
+MOST_WORDS = 100
+"""Only the commonest words get a detector. With fewer examples, text tells as much."""
+CARRIERS_IN_ALL = 6000
+OTHERS_PER_CARRIER = 3
+SAMPLE_BAGS = 500
 
 
 @dataclass(frozen=True)
@@ -32,41 +32,38 @@ class Detectors:
     rows: Ints
     """Per word, its row below; or −1, the last row, which is zero."""
     directions: Floats
-    """Shape (folds + 1, rows, width), scaled so that images' best scores have a spread of one."""
+    """Shape (folds + 1, rows, width). A region scores near 1 if it shows the word, and else near 0."""
     offsets: Floats
 
     @classmethod
-    def of(cls, images: Images, witnesses: Witnesses) -> Self:
-        sample = images.bags(witnesses.faces[spread(len(witnesses), SAMPLE_BAGS)])
-        centre = sample.vectors.mean(axis=0)
-        centred = sample.vectors - centre
-        scatter = centred.T @ centred / len(centred)
-        scatter[np.diag_indices_from(scatter)] += SHRINKAGE * scatter.diagonal().mean() + 1e-9
-        whitener = np.linalg.inv(scatter)
-        words = (
-            np.flatnonzero(witnesses.counts >= ENOUGH_CARRIERS)
-            if sample.sizes.max() > 1
-            else np.empty(0, int)
-        )
-        by_word, most = witnesses.tags.tocsc(), max(CARRIERS_IN_ALL // max(len(words), 1), 40)
+    def of(cls, images: Images, witnesses: Witnesses, texts: Floats) -> Self:
+        """`texts` has a vector for each word, in the space of the regions' last columns."""
+        sampled = spread(len(witnesses), SAMPLE_BAGS)
+        sample = images.bags(witnesses.faces[sampled])
+        words = highest(witnesses.counts, MOST_WORDS if sample.sizes.max() > 1 else 0)
+        words = words[witnesses.counts[words] >= ENOUGH_CARRIERS]
+        rows = np.full(len(witnesses.counts), -1)
+        rows[words] = np.arange(len(words))
+        directions = np.zeros((FOLDS + 1, len(words) + 1, sample.vectors.shape[1]), np.float32)
+        offsets = np.zeros(directions.shape[:2], np.float32)
+        if not len(words):
+            return cls(rows, directions, offsets)
+        scenery, by_word, most = Scenery.of(sample), witnesses.tags.tocsc(), CARRIERS_IN_ALL // len(words)
 
-        def learn(word: int) -> Floats:
+        def learn(word: int) -> tuple[Floats, Floats]:
             own = slice(*by_word.indptr[word : word + 2])
             chosen = spread(own.stop - own.start, most)
             carriers, trust = by_word.indices[own][chosen], by_word.data[own][chosen]
-            heard = (carriers[:, None] % FOLDS != np.arange(FOLDS + 1)) * trust[:, None]
-            return _discriminants(images.bags(witnesses.faces[carriers]), heard, centre, whitener)
+            others = np.flatnonzero(~np.isin(sampled, by_word.indices[own]))
+            others = others[spread(len(others), OTHERS_PER_CARRIER * most)]
+            found = scenery.sightings(images.bags(witnesses.faces[carriers]), trust, texts[word], others)
+            folds = np.append(carriers, sampled[others]) % FOLDS
+            left_out = folds == np.arange(FOLDS + 1)[:, None]
+            return scenery.discriminants(found, np.pad(trust, (0, len(others))), left_out)
 
-        learnt = [*map_on_threads(learn, words.tolist()), np.zeros((FOLDS + 1, len(centre)), np.float32)]
-        directions = np.stack(learnt, axis=1)
-        few = sample.take(spread(len(sample), SAMPLE_BAGS // 2))
-        best = np.stack(
-            [np.maximum.reduceat(few.vectors @ fold.T, few.starts) for fold in directions], axis=1
-        )
-        spreads = best.std(axis=0) + 1e-6
-        rows = np.full(len(witnesses.counts), -1)
-        rows[words] = np.arange(len(words))
-        return cls(rows, directions / spreads[..., None], best.mean(axis=0) / spreads)
+        for row, learnt in enumerate(map_on_threads(learn, words.tolist())):
+            directions[:, row], offsets[:, row] = learnt
+        return cls(rows, directions, offsets)
 
     def widened(self, extra: int) -> Self:
         return replace(self, rows=np.pad(self.rows, (0, extra), constant_values=-1))
@@ -74,18 +71,4 @@ class Detectors:
     def scores(self, bag: Floats, words: Ints, *, own: int) -> Floats:
         """Shape (words, regions). `own` is the image's witness, or −1."""
         fold, rows = own % FOLDS if own >= 0 else FOLDS, self.rows[words]
-        return self.directions[fold, rows] @ bag.T - self.offsets[fold, rows, None]
-
-
-def _discriminants(bags: Bags, heard: Floats, centre: Floats, whitener: Floats) -> Floats:
-    """`heard` (bags, detectors) weighs each bag for each detector. Returns (detectors, width)."""
-    shares = (heard / (heard.sum(axis=0) + 1e-6))[bags.owners]
-    attention = np.ones_like(shares)
-    for _ in range(ROUNDS):
-        attention /= np.add.reduceat(attention, bags.starts)[bags.owners]
-        pattern = (attention * shares).T @ bags.vectors - centre
-        directions = pattern @ whitener
-        usual_spread = np.sqrt(np.einsum("ij,ij->i", directions, pattern)) + 1e-6
-        scores = bags.vectors @ directions.T * (FOCUS / usual_spread)
-        attention = np.exp(np.maximum(scores - np.maximum.reduceat(scores, bags.starts)[bags.owners], -30))
-    return directions
+        return self.directions[fold, rows] @ bag.T + self.offsets[fold, rows, None]

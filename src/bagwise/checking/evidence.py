@@ -35,7 +35,7 @@ class Knowledge:
 
     def region_scores(self, bag: Floats, words: Ints, *, own: int) -> tuple[Floats, Floats]:
         """Each (words, regions): the similarity to the word's text, and the score of its detector."""
-        looks = self.lexicon.words.looks
+        looks = self.lexicon.contrasts
         return looks[words] @ bag[:, bag.shape[1] - looks.shape[1] :].T, self.detectors.scores(
             bag, words, own=own
         )
@@ -73,8 +73,7 @@ class View:
 
         rates = (witnesses.counts + 1) / np.float32(len(witnesses) + 2)
         lift = (self.support - witnesses.ridge.means) / np.sqrt(rates + np.float32(1 / len(witnesses)))
-        kin = lexicon.similar.power(3)
-        self.kin_support = (kin @ lift.T).T / np.sqrt(kin.power(2).sum(axis=1) + np.float32(1e-3))
+        self.kin_support = (lexicon.kin @ lift.T).T
 
         self.fit = in_words(images.vectors[rows], images.text_width) @ lexicon.words.looks.T
         self.standard_fit = (self.fit - lexicon.scales[0]) / lexicon.scales[1]
@@ -129,6 +128,8 @@ def from_other_images(view: View, pairs: Pairs, carried: Floats) -> Figures:
         "nearest carrier": (similarities.clip(0) * carried).max(axis=1),
         "nearest image": similarities[:, 0].clip(0),
         "similar words": view.kin_support[image, word],
+        # Where text can be compared with the image, merely similar words add nothing to it; siblings do.
+        "relatives": view.kin_support[image, word] * view.known.lexicon.needs_relatives[word],
     }
 
 
@@ -150,7 +151,6 @@ def from_text(view: View, pairs: Pairs, best: Floats) -> Figures:
         "region": standard_best,
         "region cosine": 40 * best,
         "text trust": trust,
-        "text trust squared": trust**2,
         "text trusted": trust * (standard - view.usual_fit[image]),
         "region trusted": trust * standard_best,
         "text readable": np.ones_like(trust),
@@ -159,16 +159,11 @@ def from_text(view: View, pairs: Pairs, best: Floats) -> Figures:
     return {name: values * gate for name, values in figures.items()}
 
 
-def from_regions(view: View, pairs: Pairs, best: Floats, support: Floats) -> Figures:
-    count, present = view.count(pairs), view.known.detectors.rows[pairs.word] >= 0
-    rate = view.rate(pairs)
-    # The carriers of a common word cannot stand far above the mean, so its scores are stretched.
-    stretched = best * np.sqrt(4 * rate * (1 - rate))
+def from_regions(view: View, pairs: Pairs, best: Floats) -> Figures:
+    present = view.known.detectors.rows[pairs.word] >= 0
     return {
         "detector": best,
-        "detector by examples": best * count / (count + 40),
-        "detector by rate": stretched,
-        "detector and support": best * support,
+        "detector ratio": log_ratio(best, view.rate(pairs)) * present,
         "detector present": present.astype(np.float32),
     }
 

@@ -13,7 +13,8 @@ from bagwise.checking.evidence import Knowledge
 from bagwise.checking.inputs import Images, TagMatrix, Words
 from bagwise.checking.lesson import Lesson
 from bagwise.checking.lexicon import Lexicon
-from bagwise.checking.scales import Scales, table
+from bagwise.checking.priors import table
+from bagwise.checking.scales import Scales
 from bagwise.checking.scores import MISSING_PER_IMAGE, Scores, best_per_image
 from bagwise.checking.survey import Survey
 from bagwise.checking.witnesses import Witnesses
@@ -23,8 +24,6 @@ from bagwise.core.progress import progress
 
 LESSON_TAGS = 20_000
 """The weights are taught on a sample of images with about this many tags, and twice as many decoys."""
-SECOND_HEARING_UP_TO = 6000
-"""With fewer tags than this, one wrong tag sways its neighbours; so doubted ones then count for less."""
 WORTH_SUGGESTING = 0.2
 
 
@@ -94,24 +93,12 @@ def study(
     images: Images, tags: TagMatrix, tagged: Bools, words: Words, survey: Survey
 ) -> tuple[Knowledge, Docket]:
     """What a collection with at least one tag knows, and its own images ready to be judged."""
-    known, docket = first_hearing(images, tags, tagged, words, survey)
-    if known.witnesses.tags.nnz > SECOND_HEARING_UP_TO:
-        return known, docket
-    trusted = tags.copy()
-    trusted.data = np.maximum(1 - Judge.taught_and_scores(known, docket)[1].wrong, 0.02, dtype=np.float32)
-    witnesses = Witnesses.of(survey.points, trusted, np.flatnonzero(tagged), survey.groups)
-    return replace(known, witnesses=witnesses, detectors=Detectors.of(images, witnesses)), docket
-
-
-def first_hearing(
-    images: Images, tags: TagMatrix, tagged: Bools, words: Words, survey: Survey
-) -> tuple[Knowledge, Docket]:
-    """The same, with every tag trusted alike."""
     witnesses = Witnesses.of(survey.points, tags, np.flatnonzero(tagged), survey.groups)
     lexicon = Lexicon.of(words, images)
     members = np.bincount(survey.groups, tagged)[survey.groups]
     agreement = lexicon.agreement(images, tags, (1 / np.maximum(members, 1)).astype(np.float32))
-    known = Knowledge(witnesses, Detectors.of(images, witnesses), lexicon, agreement.astype(np.float32))
+    detectors = Detectors.of(images, witnesses, lexicon.contrasts)
+    known = Knowledge(witnesses, detectors, lexicon, agreement.astype(np.float32))
     return known, Docket.of(images, tags, tagged, survey.points, witnesses.of_image, witnesses)
 
 

@@ -45,7 +45,7 @@ class Lesson:
                 claims.figures, _evenly_by_image(np.flatnonzero(dropped), claims.image, sizes, rng)
             ),
             "applies": _where(claims.alone, cases.would_be_candidate),
-            "mismatch": cases.decoy_sets(everyone, rng=rng),
+            "mismatch": _joined([cases.decoy_sets(everyone, rng=rng) for _ in range(each // 2)]),
         }
         return cls(
             observed=observed, decoys=decoys, claim_words=claims.word[claims.seen], decoy_words=wrong.word

@@ -1,6 +1,7 @@
 """What the text of words says: which images they fit, and which other words they resemble."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -33,12 +34,12 @@ class Backdrop:
         sample = images.vectors[spread(count, SAMPLE_IMAGES)]
         return cls(in_words(sample, width), Bags(in_words(bags.vectors, width), bags.sizes))
 
-    def scales(self, looks: Floats) -> Floats:
+    def scales(self, looks: Floats, contrasts: Floats) -> Floats:
         """Per word, the mean and spread of its similarity to an image, and to its best region. (4, words)."""
         parts = []
         for block in blocks(len(looks), 1000):
             whole = self.images @ looks[block].T
-            best = np.maximum.reduceat(self.regions.vectors @ looks[block].T, self.regions.starts)
+            best = np.maximum.reduceat(self.regions.vectors @ contrasts[block].T, self.regions.starts)
             parts.append([whole.mean(axis=0), _spread(whole), best.mean(axis=0), _spread(best)])
         return np.hstack(parts)
 
@@ -46,6 +47,8 @@ class Backdrop:
 @dataclass(frozen=True)
 class Lexicon:
     words: Words
+    contrasts: Floats
+    """Each look less the usual one, since any noun scores highly on a region that holds any object."""
     backdrop: Backdrop
     scales: Floats
     similar: csr_array
@@ -56,14 +59,23 @@ class Lexicon:
     @classmethod
     def of(cls, words: Words, images: Images) -> Self:
         backdrop, count = Backdrop.of(images), len(words.looks)
-        return cls(words, backdrop, backdrop.scales(words.looks), _similar(words, 0, count), count)
+        contrasts = _centred(words.looks, count)
+        scales = backdrop.scales(words.looks, contrasts)
+        return cls(words, contrasts, backdrop, scales, _similar(words, 0, count), count)
 
     def extended(self, words: Words) -> Self:
         """`words` starts with the known ones."""
-        scales = np.hstack([self.scales, self.backdrop.scales(words.looks[self.known :])])
+        contrasts, new = _centred(words.looks, self.known), slice(self.known, None)
+        scales = np.hstack([self.scales, self.backdrop.scales(words.looks[new], contrasts[new])])
         old = resized(self.similar, self.known, len(words.looks))
         similar = csr_array(vstack([old, _similar(words, self.known, self.known)]))
-        return type(self)(words, self.backdrop, scales, similar, self.known)
+        return type(self)(words, contrasts, self.backdrop, scales, similar, self.known)
+
+    @cached_property
+    def kin(self) -> csr_array:
+        """`similar`, with the likest words stressed, and with rows of about unit length."""
+        stressed = self.similar.power(3)
+        return csr_array(stressed / np.sqrt(stressed.power(2).sum(axis=1) + np.float32(1e-3))[:, None])
 
     @property
     def readable(self) -> Floats:

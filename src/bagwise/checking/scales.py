@@ -1,19 +1,13 @@
 """The weighings that turn evidence into probabilities, and how a collection teaches them."""
 
-import json
 from dataclasses import dataclass, replace
-from functools import cache
-from importlib.resources import files
-from typing import Any, Self
-
-import numpy as np
+from typing import Self
 
 from bagwise.checking.cases import CANDIDATES
-from bagwise.checking.evidence import Figures
 from bagwise.checking.lesson import Lesson
+from bagwise.checking.priors import priors, table
 from bagwise.checking.reliability import Reliability, Trial
 from bagwise.checking.weighing import Weighing
-from bagwise.core.arrays import Floats
 from bagwise.core.parallel import map_on_threads
 
 LEAST_SHARE = 0.01
@@ -35,7 +29,7 @@ class Scales:
     def taught(cls, lesson: Lesson, *, words: int) -> Self:
         def trial(kind: str) -> Trial:
             observed, decoys = table(lesson.observed[kind], kind), table(lesson.decoys[kind], kind)
-            weighing = priors()[kind].refitted(observed, decoys)
+            weighing = priors()[kind].weighing.refitted(observed, decoys)
             if kind == "applies":  # Here the decoys are real tags, in their true proportion.
                 weighing = replace(weighing, share=(len(decoys) + 1) / (len(decoys) + len(observed) + 2))
             elif kind != "unseen":
@@ -67,22 +61,3 @@ class Scales:
             missing=self.missing.at_least(share / CANDIDATES),
             mismatch=self.mismatch.at_least(share),
         )
-
-
-def table(figures: Figures, kind: str) -> Floats:
-    """The figures as columns, in the order of that weighing's weights."""
-    return np.array([figures[name] for name in _prior_file()[kind]["evidence"]], np.float32).T
-
-
-def priors() -> dict[str, Weighing]:
-    """The weights that a collection starts from, and keeps as far as it is too small to teach others."""
-    weighings = {}
-    for kind, prior in _prior_file().items():
-        weights, spreads = np.array(list(prior["evidence"].values()), np.float32).T
-        weighings[kind] = Weighing(weights, prior["bias"], spreads)
-    return weighings
-
-
-@cache
-def _prior_file() -> dict[str, dict[str, Any]]:
-    return json.loads(files(__package__).joinpath("priors.json").read_text())

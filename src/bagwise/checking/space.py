@@ -29,7 +29,7 @@ class Space:
         # A few images are not centred fully: two would otherwise always be opposites.
         mean = sample.sum(axis=0) / (len(sample) + 2)
         whole = cls(mean, images.text_width, np.empty(0))
-        return cls(mean, images.text_width, _main_axes(whole.directions(sample)))
+        return cls(mean, images.text_width, main_axes(whole.directions(sample), WIDTH))
 
     def directions(self, vectors: Floats) -> Floats:
         """Unit vectors at full width."""
@@ -50,12 +50,12 @@ class Space:
         return points
 
 
-def _main_axes(sample: Floats) -> Floats:
+def main_axes(sample: Floats, width: int) -> Floats:
     """An orthonormal basis of about the leading subspace, by two steps of subspace iteration."""
-    if sample.shape[1] <= WIDTH:
+    if sample.shape[1] <= width:
         return np.eye(sample.shape[1], dtype=np.float32)
-    axes = _orthonormal(sample[spread(len(sample), WIDTH)].T)
-    for _ in range(2 if len(sample) > WIDTH else 0):
+    axes = _orthonormal(sample[spread(len(sample), width)].T)
+    for _ in range(2 if len(sample) > width else 0):
         axes = _orthonormal(sample.T @ (sample @ axes))
     return axes
 

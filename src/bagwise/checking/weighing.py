@@ -19,8 +19,7 @@ from bagwise.core.arrays import Floats
 STIFFNESS = 100.0
 """How hard the weights, in units of the evidence's usual spread, are held to the prior ones."""
 CALIBRATION_STIFFNESS = 3.0
-TAIL = 0.4
-PRIOR_CASES = 20
+"""The same, for the scale and the logit of the share of faults, when nothing else moves."""
 USUAL_SHARE = 0.02
 STEPS = 12
 
@@ -70,20 +69,14 @@ class Weighing:
         return type(self)(raw, bias - float(centre @ raw), self.spreads, *expit([share, accidents]).tolist())
 
     def calibrated(self, observed: Floats, decoys: Floats) -> Self:
-        """Settle the share of faults, and refit the scale and the bias to it.
-
-        Few sound cases score like the lowest decoys, so the observed cases that do are that part of the
-        faults. That count is steady, but far too high where the evidence tells little; there the fit caps it.
-        """
+        """Refit the scale, the bias and the share alone. Where the evidence tells little, the scale falls."""
         if not len(observed) or not len(decoys):
             return self
-        ours, theirs = self.score(observed)[:, None], self.score(decoys)[:, None]
-        low = (ours < np.quantile(theirs, TAIL)).sum() / TAIL
-        counted = min(float(low + PRIOR_CASES * USUAL_SHARE) / (len(ours) + PRIOR_CASES), 0.5)
         fit = type(self)(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
-        fit = fit.refitted(ours, theirs, stiffness=CALIBRATION_STIFFNESS)
-        fit = replace(fit, share=min(counted, 1.5 * fit.share))
-        fit = fit.refitted(ours, theirs, stiffness=CALIBRATION_STIFFNESS, share_stiffness=1e5)
+        ours, theirs = self.score(observed)[:, None], self.score(decoys)[:, None]
+        fit = fit.refitted(
+            ours, theirs, stiffness=CALIBRATION_STIFFNESS, share_stiffness=CALIBRATION_STIFFNESS
+        )
         [scale] = fit.weights.clip(0.05).tolist()
         return replace(
             fit, weights=scale * self.weights, bias=scale * self.bias + fit.bias, spreads=self.spreads

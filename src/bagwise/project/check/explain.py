@@ -11,6 +11,8 @@ from bagwise.regions.masks import bounding_box
 
 EXAMPLES = 4
 CARRIERS_CONSIDERED = 2000
+DETECTOR_WEIGHT = 6
+"""How many standard deviations of the similarity to a text count as much as a sure detection."""
 
 
 def explain(outcome: Outcome, finding: Finding) -> Explanation:
@@ -68,5 +70,5 @@ def _place(outcome: Outcome, finding: Finding, position: int, word: int) -> Box 
     own = -1 if outcome.has_reference else known.witnesses.of_image[position]
     bag = collection.bags(np.array([position])).vectors
     named, detected = known.region_scores(bag, np.array([word]), own=own)
-    scores = named / known.lexicon.scales[3, word] + detected
+    scores = named / known.lexicon.scales[3, word] + DETECTOR_WEIGHT * detected
     return bounding_box(labels == scores.argmax()) if scores.any() else None

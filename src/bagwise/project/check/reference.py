@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
+from bagwise.checking import priors
 from bagwise.checking.judge import Judge
 from bagwise.checking.neighbours import NeighbourIndex
-from bagwise.checking.scales import priors
 from bagwise.checking.survey import Survey
 from bagwise.core.errors import bad_file
 from bagwise.formats.options import ReadOptions
@@ -20,7 +20,7 @@ from bagwise.store.snapshot import load_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-FIT_VERSION = 2
+FIT_VERSION = 3
 """Raise this when the same collection would be fitted differently."""
 
 
@@ -107,7 +107,7 @@ def _key(dossier: Dossier) -> str:
     collection, claims = dossier.collection, dossier.claims
     lineages = [claims.vocabulary.lineage(word) for word in claims.words]
     meanings = [claims.vocabulary.meaning(level) for lineage in lineages for level in lineage]
-    method = FIT_VERSION, version("bagwise"), [(p.weights.tolist(), p.bias) for p in priors().values()]
+    method = FIT_VERSION, version("bagwise"), priors.FILE.read_bytes()
     images = collection.shelf.folder.name, collection.pictures
     text = repr((method, images, lineages, meanings, claims.spellings))
     arrays = claims.image, claims.spelling, claims.tagged, claims.views

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from textwrap import shorten
 
-from bagwise.checking.cases import LOOKALIKES
+from bagwise.checking.word_cases import LOOKALIKES
 from bagwise.core.findings import Finding
 from bagwise.project.check.outcome import Outcome
 from bagwise.project.check.reasons import CARGO, PHOTOS, Reasons
