@@ -5,7 +5,7 @@ regions holds for single tokens too, and only the image that is being looked at 
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, maximum_filter
 
 from bagwise.core.arrays import Floats, unit
 from bagwise.regions.masks import regridded
@@ -13,9 +13,10 @@ from bagwise.teaching.prior import Linear, ridge
 
 SLOPE = 6.0
 NOISE = 3.0
-BLURS = ((1.2, 0.55), (4.0, 0.3))
-"""Widths, in cells of half a token, and weights: one keeps small things sharp, one fills large ones in."""
-REGIONS_BLUR = (3.0, 0.15)
+REACH = 7
+"""Often only one part of a thing is telling, so heat is also spread over this many cells around it."""
+BLURS, WEIGHTS = (1.2, 3.0, 3.0), (0.6, 0.25, 0.15)
+"""For the tokens' heat, its spread and the regions' heat. Widths are in cells of half a token."""
 
 
 def region_heat(scores: Floats) -> Floats:
@@ -33,9 +34,7 @@ def token_model(looks: Floats, heat: Floats) -> Linear:
 def fine_heat(model: Linear, tokens: Floats, coarse: Floats) -> Floats:
     """Tokens (rows, columns, width), and the regions' heat on any grid → (2 rows, 2 columns), from 0 to 1."""
     shape = 2 * len(tokens), 2 * tokens.shape[1]
-    fine = regridded(model(unit(tokens)), shape)
-    layers = [*((fine, *blur) for blur in BLURS), (regridded(coarse, shape), *REGIONS_BLUR)]
-    heat = np.sum(
-        [weight * gaussian_filter(each, width, mode="nearest") for each, width, weight in layers], 0
-    )
-    return heat.clip(0, 1)
+    fine = regridded(model(unit(tokens)), shape).clip(0, 1)
+    layers = fine, maximum_filter(fine, REACH), regridded(coarse, shape)
+    blurred = [gaussian_filter(each, width, mode="nearest") for each, width in zip(layers, BLURS, strict=True)]
+    return np.average(blurred, axis=0, weights=WEIGHTS).astype(np.float32)
