@@ -16,7 +16,7 @@ from bagwise.checking.witnesses import Witnesses
 from bagwise.core.arrays import Floats, Ints, highest, spread
 from bagwise.core.parallel import map_on_threads
 
-FOLDS = 8
+FOLDS = 16
 ENOUGH_CARRIERS = 8
 MOST_WORDS = 100
 """Only the commonest words get a detector. With fewer examples, text tells as much."""

@@ -13,10 +13,10 @@ from bagwise.core.bags import Bags
 
 WIDTH = 192
 REGIONS_FOR_AXES = 2000
-ROUNDS = 2
+ROUNDS = 3
 FOCUS = 2.5
 """How sharply a bag is read through its best regions, per standard deviation of their scores."""
-SHRINKAGE = 2.0
+SHRINKAGE = 8.0
 PENALTY = 1.5
 BACKGROUND = 0.7
 """The usual regions count, all together, as this many counter-examples for each sighting."""

@@ -36,5 +36,7 @@ def fine_heat(model: Linear, tokens: Floats, coarse: Floats) -> Floats:
     shape = 2 * len(tokens), 2 * tokens.shape[1]
     fine = regridded(model(unit(tokens)), shape).clip(0, 1)
     layers = fine, maximum_filter(fine, REACH), regridded(coarse, shape)
-    blurred = [gaussian_filter(each, width, mode="nearest") for each, width in zip(layers, BLURS, strict=True)]
+    blurred = [
+        gaussian_filter(each, width, mode="nearest") for each, width in zip(layers, BLURS, strict=True)
+    ]
     return np.average(blurred, axis=0, weights=WEIGHTS).astype(np.float32)
