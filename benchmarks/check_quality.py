@@ -15,7 +15,7 @@ import numpy as np
 from common import opened, print_table
 from sklearn.metrics import average_precision_score
 
-from bagwise.checking import judge, scales
+from bagwise.checking.priors import Prior
 from bagwise.core.arrays import unit
 from bagwise.evaluation.faults import FAULTS, plant, recovery
 from bagwise.project.evaluate import checked_with
@@ -25,7 +25,7 @@ EVIDENCE = {
     "text": ("text", "region", "likeness", "similar words"),
     "region detectors": ("detector",),
     "neighbours' votes": ("vote", "nearest"),
-    "rival words": ("rival", "left over"),
+    "rival words": ("rival",),
     "the other tags": ("company", "likeness"),
 }
 """Parts of the names of each kind of evidence."""
@@ -126,8 +126,8 @@ def peers(checker, dossier, seeds):
 
 
 def evidence(checker, dossier, seeds):
-    """What is lost where one kind of evidence is set to zero, and the weights adapt."""
-    planted, table = plantings(dossier, seeds, ("wrong", "missing")), scales.table
+    """What is lost where one kind of evidence is held at its usual value, and the weights adapt."""
+    planted, table, usual = plantings(dossier, seeds, ("wrong", "missing")), Prior.table, {}
 
     def precision():
         return np.mean([ours(checker, dossier, each).average_precision for each in planted])
@@ -135,12 +135,14 @@ def evidence(checker, dossier, seeds):
     whole, losses = precision(), []
     for parts in EVIDENCE.values():
 
-        def without(figures, kind, parts=parts):
-            return table(
-                {name: values * (not any(p in name for p in parts)) for name, values in figures.items()}, kind
-            )
+        def without(prior, figures, parts=parts):
+            held = {name: values for name, values in figures.items() if any(part in name for part in parts)}
+            flat = {
+                name: np.full_like(v, usual.setdefault(name, v.mean())) for name, v in held.items() if len(v)
+            }
+            return table(prior, figures | flat)
 
-        with patch.object(scales, "table", without), patch.object(judge, "table", without):
+        with patch.object(Prior, "table", without):
             losses.append(whole - precision())
     return [(whole, *(f"{loss:+.3f}" for loss in losses))]
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image, ImageOps
 
 from bagwise.checking.alignment import aligned_correlation
-from bagwise.checking.copies import ALIGNED, connected
+from bagwise.checking.copies import ALIGNED, CANDIDATES, connected
 from bagwise.checking.space import WIDTH, Space
 from bagwise.checking.survey import Survey
 from bagwise.core.arrays import unit
@@ -48,6 +48,14 @@ def test_copies_are_one_witness_unless_they_contradict_each_other(tags, one_witn
     groups = groups_of_two_copies(tags)
     assert (groups[0] == groups[40]) == one_witness
     assert len(set(groups)) == 41 - one_witness
+
+
+@pytest.mark.parametrize(("others", "twins"), [(20, 7), (200, CANDIDATES)])
+def test_where_copies_are_common_more_neighbours_are_looked_at(others, twins):
+    rows, shown = [0] * 7 + list(range(others)), things_of(others)
+    images = ArrayImages(vectors_of(shown, noise=2)[rows])
+    copies = Survey.of(images, tag_matrix([shown[row] for row in rows])).copies
+    assert np.bincount(copies.first).tolist() == [twins] * 8
 
 
 def test_the_views_of_a_consignment_are_one_witness():

@@ -16,7 +16,9 @@ from bagwise.core.parallel import map_on_threads
 
 CANDIDATES = 4
 WORTH_A_LOOK = 0.75
-WORTH_A_LOOK_IF_TAGGED_ALIKE = 0.5
+WORTH_A_LOOK_IF_TAGGED_ALIKE, IF_COPIES_ARE_COMMON = 0.5, 0.4
+COMMON = 0.1
+"""Where this share of the images have a copy, they crowd each other out of the nearest few."""
 ALIGNED = 0.75
 """The correlation of aligned sketches from which two images are one picture."""
 IDENTICAL = 0.999
@@ -35,10 +37,18 @@ class Copies:
 
 
 def find_copies(images: Images, space: Space, near: Neighbours, tags: TagMatrix) -> Copies:
-    """Look closely at the pairs of nearest neighbours that might be copies."""
-    first, rank = np.nonzero(near.similarities[:, :CANDIDATES] > 0.8 * WORTH_A_LOOK_IF_TAGGED_ALIKE)
+    """Look closely at each image's nearest few; and at all of `near`, if many of those were copies."""
+    few = Neighbours(near.positions[:, :CANDIDATES], near.similarities[:, :CANDIDATES])
+    copies = _among(images, space, few, tags, WORTH_A_LOOK_IF_TAGGED_ALIKE)
+    if len(np.unique(copies.first)) < COMMON * tags.shape[0]:
+        return copies
+    return _among(images, space, near, tags, IF_COPIES_ARE_COMMON)
+
+
+def _among(images: Images, space: Space, near: Neighbours, tags: TagMatrix, if_alike: float) -> Copies:
+    first, rank = np.nonzero(near.similarities > 0.8 * if_alike)
     second = near.positions[first, rank]
-    needed = np.where(tagged_alike(tags, first, second), WORTH_A_LOOK_IF_TAGGED_ALIKE, WORTH_A_LOOK)
+    needed = np.where(tagged_alike(tags, first, second), if_alike, WORTH_A_LOOK)
     possible = near.similarities[first, rank] > 0.8 * needed  # The projection lowers similarities a little.
     first, second, needed = first[possible], second[possible], needed[possible]
 

@@ -11,7 +11,7 @@ from bagwise.checking.neighbours import NeighbourIndex, Neighbours
 from bagwise.checking.space import Space
 from bagwise.core.arrays import Floats, Ints
 
-NEAREST = 8
+NEAREST = 16
 SAME_SCENE = 0.92
 """Images this alike, with one tag set, count as a burst or a turned copy, which sketches miss."""
 
