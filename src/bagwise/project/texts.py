@@ -30,6 +30,12 @@ def meaning_vectors(phrases: Sequence[str]) -> Floats:
     return _cached(MINILM, loaded.minilm, [phrase.replace("_", " ") for phrase in phrases])
 
 
+def meaning_distances(phrases: Sequence[str]) -> Floats:
+    """Shape (phrases, phrases), from 0 for one meaning to 1."""
+    vectors = meaning_vectors(phrases)
+    return ((1 - vectors @ vectors.T) / 2).clip(0, 1)
+
+
 def _cached(model: Model, load: Callable[[], Callable[[str], Floats]], texts: Sequence[str]) -> Floats:
     cache = TextCache(user_cache() / "texts" / f"{model.name}-{model.sha256[:8]}-{GRAPH_VERSION}.sqlite")
     known = cache.get(set(texts))

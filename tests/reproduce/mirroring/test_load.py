@@ -45,7 +45,7 @@ def test_the_command_runs_on_a_folder_with_no_model(data, monkeypatch):
 
 def test_a_large_folder_is_sampled_and_word_vectors_stand_in_for_a_corpus(data, monkeypatch, caplog):
     monkeypatch.setattr(load, "MAX_IMAGES", 130)
-    monkeypatch.setattr(load, "meaning_vectors", lambda words: np.eye(len(words)))
+    monkeypatch.setattr(load, "meaning_distances", lambda words: (1 - np.eye(len(words))) / 2)
     study = load.load_study(data, data / "project", ReadOptions(), default_method=False)
     assert (study.size, study.words) == (130, ["blue", "green", "red"])
     assert study.run(study.tag_distances).mean() == 1

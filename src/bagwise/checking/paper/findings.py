@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bagwise.checking.decoys import decoy_sets
+from bagwise.checking.evidence import Pairs
 from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.neighbours import row_of
 from bagwise.checking.paper.mirroring import Mirroring
@@ -75,7 +76,7 @@ class Verifier:
         return self._scores(tags, self._correlations(histograms, tags), sets, least_share=least_share)
 
     def _scores(self, tags: TagMatrix, found: Correlations, sets: Floats, *, least_share: float) -> Scores:
-        image = np.arange(tags.shape[0]).repeat(np.diff(tags.indptr))
+        image = Pairs.of(tags).image
         return Scores(
             wrong=self._wrong.at_least(least_share).probability(found.claims[:, None]),
             lookalikes=np.full(len(image), -1),

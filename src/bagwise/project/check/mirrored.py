@@ -17,7 +17,7 @@ from bagwise.project.check.claims import Claims
 from bagwise.project.check.dossier import Dossier
 from bagwise.project.check.outcome import NEW_SHARE, Outcome
 from bagwise.project.check.twins import confirmed, confirmed_survey, copies_between
-from bagwise.project.texts import meaning_vectors
+from bagwise.project.texts import meaning_distances
 from bagwise.project.workspace import Workspace
 from bagwise.words.coals import coals_distances
 
@@ -95,5 +95,4 @@ def _distances(phrases: list[str], corpus: Path | None) -> Floats:
     if corpus:
         return coals_distances(corpus, phrases)
     log.info("No --corpus was given, so word distances come from the default word vectors, not from COALS.")
-    vectors = meaning_vectors(phrases)
-    return ((1 - vectors @ vectors.T) / 2).clip(0, 1)
+    return meaning_distances(phrases)

@@ -11,7 +11,7 @@ from bagwise.checking.paper.tag_sets import tag_matrix
 from bagwise.core.arrays import Floats
 from bagwise.formats.options import ReadOptions
 from bagwise.indexing.histograms import HistogramRecipe, split_histograms
-from bagwise.project.texts import meaning_vectors
+from bagwise.project.texts import meaning_distances
 from bagwise.project.workspace import Workspace
 from bagwise.reproduce.mirroring.default_method import default_learner
 from bagwise.reproduce.mirroring.study import Study, require_enough
@@ -83,8 +83,7 @@ def _distances_and_frequencies(
     log.warning(
         "No --corpus: using the default word vectors in place of COALS, and the tags' own frequencies."
     )
-    vectors = meaning_vectors(words)
-    return (1 - vectors @ vectors.T) / 2, tags.sum(axis=0)
+    return meaning_distances(words), tags.sum(axis=0)
 
 
 def _depths(words: list[str], wordnet: Path | None) -> Floats | None:
