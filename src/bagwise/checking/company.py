@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagwise.checking.evidence import Figures, Pairs, View, log_ratio, unclaimed
+from bagwise.checking.evidence import Figures, Pairs, View, log_belief, log_odds, log_ratio, unclaimed
 from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.witnesses import Witnesses, look_up
 from bagwise.core.arrays import Floats, Ints
@@ -37,7 +37,7 @@ class Company:
         return {
             "belief": belief,
             "rival": rival,
-            "rival odds": np.log((rival + 0.02) / (1.02 - rival)),
+            "rival odds": log_odds(rival),
             "rival and belief": rival * belief,
             "rivals in all": np.log(self._left_over[image] - own + freed + 0.05),
         }
@@ -70,7 +70,7 @@ class Company:
             "company size": np.log1p(all_fellows),
             "company room": _room(witnesses, all_fellows),
             "company fit": mean(self._beliefs[claim]),
-            "company doubt": mean(np.log(self._beliefs[claim] + 0.02)),
+            "company doubt": mean(log_belief(self._beliefs[claim])),
             "company mean": mean(information),
             "company most": most(information),
             "company least": -most(-information),

@@ -21,6 +21,8 @@ Figures = dict[str, Floats]
 
 SIGLIP_SCALE = 100
 USUAL_AGREEMENT = 1.2
+LEAST_DOUBT = 0.02
+"""No belief is taken as surer than this, either way, so that its logarithm stays bounded."""
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,14 @@ def log_ratio(support: Floats, rate: Floats) -> Floats:
     """Zero where the support is just the word's usual rate; bounded where there is none."""
     floor = 0.3 * rate + 0.001
     return np.log((support.clip(0) + floor) / (rate + floor))
+
+
+def log_belief(belief: Floats) -> Floats:
+    return np.log(belief + LEAST_DOUBT)
+
+
+def log_odds(belief: Floats) -> Floats:
+    return np.log((belief + LEAST_DOUBT) / (1 + LEAST_DOUBT - belief))
 
 
 def _log_mean_exp(values: Floats, weights: Floats) -> Floats:

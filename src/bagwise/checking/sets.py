@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bagwise.checking.evidence import Figures, View, unclaimed
+from bagwise.checking.evidence import Figures, View, log_belief, log_odds, unclaimed
 from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.neighbours import membership
 from bagwise.checking.word_cases import WordCases
@@ -19,7 +19,7 @@ EXTREME = ("support", "support ratio", "text", "detector", "log belief")
 def set_figures(view: View, tags: TagMatrix, cases: WordCases, beliefs: Floats) -> Figures:
     """One row per image: the mean and the extremes of its tags' evidence, and the words that it lacks."""
     of_image, sizes = membership(cases.image, tags.shape[0]), np.maximum(np.diff(tags.indptr), 1)
-    figures = cases.alone | {"belief": cases.belief, "log belief": np.log(cases.belief + 0.02)}
+    figures = cases.alone | {"belief": cases.belief, "log belief": log_belief(cases.belief)}
     sums = {name: of_image @ figures[name] for name in POOLED}
     lacking, shared = unclaimed(beliefs, tags, 0), (of_image @ cases.carried) / sizes[:, None]
     rival, left_over = lacking.max(axis=1), lacking.sum(axis=1)
@@ -29,7 +29,7 @@ def set_figures(view: View, tags: TagMatrix, cases: WordCases, beliefs: Floats) 
         **{f"most {name}": -_least(-figures[name], cases.image, len(sizes)) for name in EXTREME},
         "size": np.log(sizes),
         "rival": rival,
-        "rival odds": np.log((rival + 0.02) / (1.02 - rival)),
+        "rival odds": log_odds(rival),
         "rivals in all": np.log(left_over + 0.1),
         "rivals outweighed": sums["belief"] / (sums["belief"] + left_over + 0.1),
         "nearest with the set": (view.near.similarities.clip(0) * shared).max(axis=1),
