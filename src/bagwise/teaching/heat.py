@@ -39,4 +39,4 @@ def fine_heat(model: Linear, tokens: Floats, coarse: Floats) -> Floats:
     blurred = [
         gaussian_filter(each, width, mode="nearest") for each, width in zip(layers, BLURS, strict=True)
     ]
-    return np.average(blurred, axis=0, weights=WEIGHTS).astype(np.float32)
+    return np.average(blurred, axis=0, weights=WEIGHTS).clip(0, 1).astype(np.float32)
