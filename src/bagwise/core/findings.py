@@ -1,27 +1,46 @@
 """What `check` doubts, and the evidence for it."""
 
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from bagwise.core.tags import Box
 
-Kind = Literal["wrong", "missing", "mismatch", "unusual", "duplicate"]
+Kind = Literal[
+    "confusion",
+    "wrong",
+    "missing",
+    "mismatch",
+    "wrong box",
+    "loose box",
+    "missing box",
+    "invalid box",
+    "wrong phrase",
+    "amount",
+    "unusual",
+    "duplicate",
+]
 Flag = Literal["yes", "no", "unsure"]
 
 
 class Finding(NamedTuple):
-    """One doubt about one image. The fields are the columns of the findings file."""
+    """One doubt. The fields are the columns of the findings file."""
 
     finding: Kind
     image: str
+    """Empty for a `confusion`, which is about many."""
     tag: str
-    """The doubted or missing word, as the user spells it; empty for a finding about a whole image."""
+    """The doubted or missing word as the user spells it, or a whole caption; empty for a whole image."""
     probability: float
     """Higher is always more doubtful. For `unusual` it is a rank, and for `duplicate` a similarity."""
     flagged: Flag
     suggestion: str = ""
-    """A better word, or for `duplicate` the twin image."""
+    """A better word, phrase or amount; for `duplicate` the twin image."""
     reason: str = ""
+    box: Box | None = None
+    """As it is claimed; for a `missing box`, as it is proposed."""
+    phrase: str = ""
+    """The doubted words of a caption."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +64,8 @@ class Example(NamedTuple):
     image: str
     tags: tuple[str, ...]
     reference: bool = False
+    box: Box | None = None
+    """The part of it that is the evidence."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,12 +73,44 @@ class Explanation:
     """What a person needs in order to judge one finding."""
 
     finding: Finding
-    tags: tuple[str, ...]
+    tags: tuple[str, ...] = ()
     """The image's whole tag set."""
-    lookalikes: tuple[Example, ...]
-    carriers: tuple[Example, ...]
-    """Images that do carry the word."""
+    lookalikes: tuple[Example, ...] = ()
+    """Where the reason counts similar images, these are all of those."""
+    carriers: tuple[Example, ...] = ()
+    """Images or boxes that do carry the word."""
+    suggested: tuple[Example, ...] = ()
+    """Those that carry the suggestion."""
     copies: tuple[str, ...] = ()
     """The image's near-copies, which one answer may cover."""
     place: Box | None = None
-    """Where the word shows best."""
+    """Where the word shows best; for a `loose box`, where the box would fit better."""
+    span: tuple[int, int] | None = None
+    """Where the phrase stands in its caption, as a slice."""
+    members: tuple[Finding, ...] = ()
+    """For a `confusion`, the findings that it sums up, the most doubtful first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Section:
+    """What a check of boxes, captions or amounts adds to the findings about tags."""
+
+    findings: Sequence[Finding]
+    """In any order. Those that are not `unsure` are flagged anew at the user's threshold."""
+    explain: Callable[[Finding], Explanation]
+    remarks: Sequence[str] = ()
+    """Whole sentences on what holds for many findings, or on what was not looked at."""
+    answered: Set[Finding] = frozenset()
+    """Those that a person has settled. They are not flagged."""
+    tells: Set[tuple[str, str]] = frozenset()
+    """The (image, tag) pairs that it judges itself, so that their rows as tags are not flagged too."""
+
+
+class Consignment(NamedTuple):
+    """One line of the list of consignments. The first four fields are the columns of its file."""
+
+    consignment: str
+    risk: float
+    open: bool
+    reason: str
+    scans: tuple[str, ...] = ()

@@ -19,6 +19,21 @@ class Box(NamedTuple):
     bottom: float
 
 
+class Annotation(NamedTuple):
+    """One object that a source claims. Its box is as written, even if that is empty or off the image."""
+
+    word: str
+    box: Box
+    crowd: bool = False
+
+
+class Amount(NamedTuple):
+    """How much of an item a manifest declares. An empty unit is a plain count."""
+
+    quantity: float
+    unit: str = ""
+
+
 class Prediction(NamedTuple):
     """What a learner says about one image. It is not a tag."""
 
@@ -68,6 +83,12 @@ class Tagging:
     """Words that the source says were looked for and not found."""
     boxes: dict[tuple[str, str], tuple[Box, ...]] = field(default_factory=dict)
     """Where the source puts a word, by (image, word)."""
+    objects: dict[str, tuple[Annotation, ...]] = field(default_factory=dict)
+    """By image, in the source's order."""
+    captions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """Sentences by image. They are not in `tag_sets`."""
+    amounts: dict[tuple[str, str], Amount] = field(default_factory=dict)
+    """By (image, word). All views of a consignment have the same."""
     splits: dict[str, str] = field(default_factory=dict)
     """The split, such as train or test, by image."""
     consignments: dict[str, str] = field(default_factory=dict)

@@ -59,7 +59,7 @@ def read_verdicts(path: PathLike[str] | str) -> Iterator[tuple[int, Finding, Ver
     The whole file is checked first, so that a mistake far down does not leave it half applied.
     """
     sheet = _verdict_sheet(Path(path))
-    columns = [sheet.find([name]) for name in Finding._fields]
+    columns = [sheet.find([name]) for name in Finding._fields[:7]]
     verdicts = []
     for at, cell in enumerate(sheet.column(sheet.find(["verdict"]))):
         row, text = sheet.first_row + at, word_key(cell).rstrip(".!")
@@ -83,7 +83,7 @@ def _finding(cells: list[str], path: Path, row: int) -> Finding:
         cause = "its finding, image or tag is missing or was changed"
         raise bad_row(path, row, cause=cause, fix="Restore the row as bagwise check wrote it")
     # A spreadsheet may have reformatted the probability, on which no answer depends.
-    return Finding._make((kind, image, tag, max(0.0, number(probability)), flagged.lower() or "no", *rest))
+    return Finding(kind, image, tag, max(0.0, number(probability)), flagged.lower() or "no", *rest)
 
 
 def _verdict_sheet(path: Path) -> Sheet:
@@ -108,8 +108,8 @@ def _csv_lines(findings: Iterable[Finding], splits: Mapping[str, str] | None) ->
         text = guarded(text)
         return '"' + text.replace('"', '""') + '"' if special(text) else text
 
-    yield ",".join(Finding._fields) + (",split\r\n" if splits else "\r\n")
-    for kind, image, tag, probability, flagged, suggestion, reason in findings:
+    yield ",".join(Finding._fields[:7]) + (",split\r\n" if splits else "\r\n")
+    for kind, image, tag, probability, flagged, suggestion, reason, *_ in findings:
         start = f"{kind},{cell(image)},{cell(tag)},{float(probability)!r},{flagged}"
         split = f",{cell(splits.get(image, ''))}" if splits else ""
         yield f"{start},{cell(suggestion)},{cell(reason)}{split}\r\n"
@@ -118,4 +118,10 @@ def _csv_lines(findings: Iterable[Finding], splits: Mapping[str, str] | None) ->
 def _json_lines(findings: Iterable[Finding], splits: Mapping[str, str] | None) -> Iterator[str]:
     encode = json.JSONEncoder(ensure_ascii=False, default=float).encode
     for finding in findings:
-        yield encode(finding._asdict() | ({"split": splits.get(finding.image, "")} if splits else {})) + "\n"
+        yield (
+            encode(
+                dict(zip(Finding._fields[:7], finding, strict=False))
+                | ({"split": splits.get(finding.image, "")} if splits else {})
+            )
+            + "\n"
+        )

@@ -1,0 +1,1 @@
+"""Scores in, what a person reads out."""
