@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from bagwise.core.encoded import Encoded
+from bagwise.core.encoded import Encoded, Encoder
 from bagwise.images.fingerprint import digest
 from bagwise.indexing.recipe import sketch, thumbnail
 
@@ -40,7 +40,7 @@ class RowsRecipe:
     """The first few rows of pixels are the regions, so it fills every column of a shelf."""
 
     key: str = "rows"
-    text_width: int = 0
+    encoder = Encoder(name="rows")
     resolution: int = 16
     batch: int = 1
 

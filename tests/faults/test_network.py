@@ -92,7 +92,20 @@ def test_a_download_that_is_stopped_or_breaks_off_is_made_good_by_the_next_run(t
     out, errors = run("index", folder, env=env)
     assert out == "Images indexed: 6\n"
     assert f"{SIGLIP.repository} could not be downloaded" in errors and "without SigLIP" in errors
-    assert all("/resolve/" in path and "Authorization" not in headers for path, headers in hub.requests)
+    assert f"from 127.0.0.1:{hub.server_port}" in errors
+    assert all("/resolve/" in path for path, _ in hub.requests)
+    assert {headers["Authorization"] for _, headers in hub.requests} == {"Bearer made-up"}
+
+
+def test_the_public_hub_gets_no_token(monkeypatch):
+    tokens = []
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    monkeypatch.delenv("HF_ENDPOINT", raising=False)
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_, **__: None)
+    for call in ("get_hf_file_metadata", "hf_hub_download"):
+        monkeypatch.setattr(f"huggingface_hub.{call}", lambda *_, token, **__: tokens.append(token) or "file")
+    fetch(DINO, "model.safetensors")
+    assert tokens == [False, False]
 
 
 def test_no_network_on_first_use(tmp_path):
@@ -130,10 +143,10 @@ def test_index_takes_up_siglip_once_it_can_be_had(tmp_path, monkeypatch):
     draw(tmp_path, 1)
     workspace = (project := Project.open(tmp_path)).workspace
     lose_siglip(monkeypatch)
-    assert workspace.collection.text_width == workspace.recipe.text_width == 0
+    assert workspace.collection.encoder.text_width == workspace.recipe.encoder.text_width == 0
     monkeypatch.setattr(default, "siglip", loaded.siglip)
     project.index()
-    assert workspace.collection.text_width == workspace.recipe.text_width == 768
+    assert workspace.collection.encoder.text_width == workspace.recipe.encoder.text_width == 768
 
 
 def test_an_index_that_has_siglip_is_not_given_up_when_the_model_goes(scans, monkeypatch):

@@ -1,4 +1,4 @@
-"""What is kept of one image."""
+"""What is kept of one image, and what made it."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +9,34 @@ from numpy.typing import NDArray
 from bagwise.core.arrays import Floats, Ints
 
 SKETCH_SIDE = 32
+"""Enough to align two copies by, at a kilobyte an image."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoder:
+    """What made a collection's vectors. Those of equal encoders can be compared."""
+
+    name: str
+    """Saved concepts keep it, so it changes only when the vectors' meaning does."""
+    text_width: int = 0
+    """How many of the last columns, of image and region vectors alike, lie in the space of words."""
+    logit_scale: float = 1
+    """What turns a cosine in that space into log odds."""
+    is_external: bool = False
+    """The user brought the vectors, so no model may be run, for images or for words."""
+
+    @property
+    def reads_text(self) -> bool:
+        return self.text_width > 0
+
+    def visual_part(self, vectors: Floats) -> Floats:
+        return vectors[..., : vectors.shape[-1] - self.text_width]
+
+    def text_part(self, vectors: Floats) -> Floats:
+        return vectors[..., vectors.shape[-1] - self.text_width :]
+
+
+EXTERNAL = Encoder(name="your own", is_external=True)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,6 +1,5 @@
 """Running a function over many items on all cores."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,9 +13,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+@cache
 def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use, by its affinity and its container's quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 def map_on_threads(work: Callable[[T], R], items: Iterable[T], *, workers: int | None = None) -> Iterator[R]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 import platformdirs
 
@@ -15,10 +16,13 @@ log = logging.getLogger(__name__)
 
 Device = Literal["cpu", "cuda"]
 
+HUB = "huggingface.co"
 GRAPH_VERSION = 1
 """Raise this when a graph's output changes: cached graphs and vectors are keyed by it."""
 SHARED_WIDTH = 768
 """The width of SigLIP's space, which images, regions and words share."""
+LOGIT_SCALE = 100
+"""About the factor that SigLIP learnt between a cosine in that space and log odds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +107,7 @@ def fetch(model: Model, file: str) -> Path:
     except Exception as error:  # The client raises its HTTP library's errors, and those differ by version.
         cause = getattr(error, "strerror", None) or type(error).__name__
         raise ModelUnavailableError(
-            f"{model.repository} could not be downloaded from huggingface.co ({cause}). Check the network "
+            f"{model.repository} could not be downloaded from {_hub_host()} ({cause}). Check the network "
             f"and the free disk space and run again, or set BAGWISE_MODELS to a folder that holds "
             f"{model.name}/{file}.",
             model,
@@ -113,8 +117,14 @@ def fetch(model: Model, file: str) -> Path:
 def _download(model: Model, file: str) -> Path:
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-    with suppress(
-        errors.HfHubHTTPError
-    ):  # With no network this fails at once; the download retries for long.
-        get_hf_file_metadata(hf_hub_url(model.repository, file, revision=model.revision), token=False)
-    return Path(hf_hub_download(model.repository, file, revision=model.revision, token=False))
+    # The models are public, so only a private mirror is told who asks.
+    token: str | bool = (_hub_host() != HUB and os.environ.get("HF_TOKEN")) or False
+    # With no network this fails at once, where the download would retry for long.
+    with suppress(errors.HfHubHTTPError):
+        get_hf_file_metadata(hf_hub_url(model.repository, file, revision=model.revision), token=token)
+    return Path(hf_hub_download(model.repository, file, revision=model.revision, token=token))
+
+
+def _hub_host() -> str:
+    """Without any name and password that the address holds."""
+    return urlsplit(os.environ.get("HF_ENDPOINT", "")).netloc.rpartition("@")[2] or HUB

@@ -1,16 +1,16 @@
 """The default representation: DINOv2 for how things look, and SigLIP for what they are called."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 from PIL import Image
 
 from bagwise.core.arrays import Floats, Ints, Pixels, unit
-from bagwise.core.encoded import Encoded
+from bagwise.core.encoded import Encoded, Encoder
 from bagwise.encoders.loaded import dino, siglip
-from bagwise.encoders.models import DINO, GRAPH_VERSION, SHARED_WIDTH, SIGLIP, Device
+from bagwise.encoders.models import DINO, GRAPH_VERSION, LOGIT_SCALE, SHARED_WIDTH, SIGLIP, Device
 from bagwise.indexing.packing import pack
 from bagwise.indexing.recipe import sketch, thumbnail
 from bagwise.indexing.tiles import cut, join, tile_layout
@@ -40,8 +40,12 @@ class DefaultRecipe:
         return "-".join([*(model.sha256[:8] for model in models), f"g{GRAPH_VERSION}", f"v{VERSION}", tiles])
 
     @property
-    def text_width(self) -> int:
-        return SHARED_WIDTH if self.with_siglip else 0
+    def encoder(self) -> Encoder:
+        """Tiles do not count: with or without them, vectors mean the same."""
+        key = replace(self, detail=False).key
+        if not self.with_siglip:
+            return Encoder(name=f"DINOv2, {key}")
+        return Encoder(name=f"DINOv2 and SigLIP, {key}", text_width=SHARED_WIDTH, logit_scale=LOGIT_SCALE)
 
     @property
     def resolution(self) -> int:

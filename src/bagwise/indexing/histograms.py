@@ -7,17 +7,19 @@ import numpy as np
 from PIL import Image
 
 from bagwise.core.arrays import Floats
-from bagwise.core.encoded import Encoded
+from bagwise.core.encoded import Encoded, Encoder
 from bagwise.features.histograms import MAX_SIDE, appearance_histograms
 from bagwise.indexing.recipe import sketch, thumbnail
 
 COLOURS = 11
+"""The basic colour terms of English."""
+HISTOGRAMS = Encoder(name="colour and oBIF histograms")
 
 
 @dataclass(frozen=True)
 class HistogramRecipe:
     key: str = "histograms-v2"
-    text_width: int = 0
+    encoder: Encoder = HISTOGRAMS
     resolution: int = MAX_SIDE
     batch: int = 1
 

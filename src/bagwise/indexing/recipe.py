@@ -10,7 +10,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from bagwise.core.encoded import SKETCH_SIDE, Encoded
+from bagwise.core.encoded import SKETCH_SIDE, Encoded, Encoder
 from bagwise.core.errors import BagwiseError, InputError
 from bagwise.core.parallel import one_blas_thread
 from bagwise.images.decode import as_seen, open_image
@@ -26,8 +26,7 @@ class Recipe(Protocol):
         """Names the cached arrays. Whatever changes them must change it."""
 
     @property
-    def text_width(self) -> int:
-        """How many of the last columns, of images and regions alike, lie in the space of words."""
+    def encoder(self) -> Encoder: ...
 
     @property
     def resolution(self) -> int:

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from bagwise.core.encoded import Encoded
+from bagwise.core.encoded import Encoded, Encoder
 from bagwise.indexing.paper_regions import SIDE, paper_regions
+
+SEGMENTS = Encoder(name="colour and texture of JSEG regions")
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class SegmentRecipe:
     """JSEG regions with their colour and texture. The paper has no image vector, so that is their mean."""
 
     key: str = "jseg-v1"
-    text_width: int = 0
+    encoder: Encoder = SEGMENTS
     resolution: int = SIDE
     batch: int = 1
 

@@ -13,6 +13,7 @@ from PIL import Image
 
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.bags import Bags
+from bagwise.core.encoded import Encoder
 from bagwise.core.errors import BagwiseError, InputError
 from bagwise.images.decode import read_image
 from bagwise.indexing.packing import unpack
@@ -45,8 +46,11 @@ class Collection:
     """The fingerprint of each image's content."""
     shelf: Shelf
     rows: Ints
-    text_width: int = 0
-    """How many of the last columns, of image and region vectors alike, lie in the space of words."""
+    encoder: Encoder
+
+    @property
+    def text_width(self) -> int:
+        return self.encoder.text_width
 
     def __len__(self) -> int:
         return len(self.names)

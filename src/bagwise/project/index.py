@@ -59,7 +59,7 @@ def index(
         pictures=list(pictures.values()),
         shelf=shelf,
         rows=np.array([rows[picture] for picture in pictures.values()]),
-        text_width=recipe.text_width,
+        encoder=recipe.encoder,
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from bagwise.core.answers import Answer
 from bagwise.core.arrays import Floats, blocks, unit
-from bagwise.core.encoded import Encoded
+from bagwise.core.encoded import EXTERNAL, Encoded
 from bagwise.core.errors import bad_file
 from bagwise.core.progress import progress
 from bagwise.images.fingerprint import digest, stamp
@@ -37,7 +37,8 @@ def own_collection(
             names = _names(shelf := cache.shelf(key))
     answered = {answer.image: answer.picture for answer in answers}
     pictures = [_picture(name, listing.pictures.get(name), answered.get(name)) for name in names]
-    return Collection(folder=folder, names=names, pictures=pictures, shelf=shelf, rows=np.arange(len(names)))
+    rows = np.arange(len(names))
+    return Collection(folder=folder, names=names, pictures=pictures, shelf=shelf, rows=rows, encoder=EXTERNAL)
 
 
 def _picture(name: str, held: str | None, answered: str | None) -> str:

@@ -1,6 +1,7 @@
 """Which images a folder holds now, and which picture each one is."""
 
 import logging
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
@@ -64,7 +65,9 @@ def _stamps(folder: Path, *, skip: Path) -> dict[str, str]:
             continue
         try:
             name.encode()
-            if S_ISREG((status := entry.stat()).st_mode):  # Reading a pipe would never end.
+            # On Windows, `entry.stat()` may give other times than the `stat` of a later comparison.
+            status = os.stat(entry.path)  # noqa: PTH116 (Path.stat takes twice as long.)
+            if S_ISREG(status.st_mode):  # Reading a pipe would never end.
                 stamps[name] = stamp(status)
         except UnicodeEncodeError:
             log.warning("Skipped %s", bad_file(ascii(name), cause="its name is not Unicode", fix="Rename it"))

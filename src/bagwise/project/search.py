@@ -27,7 +27,7 @@ def search(workspace: Workspace, query: str | Path, *, top: int) -> list[Match]:
         target = workspace.encode(Path(query)).vector.astype(np.float32)
     elif not query.strip():
         raise InputError("The query is empty. Give a phrase or an image file.")
-    elif collection.text_width:
+    elif collection.encoder.reads_text:
         [target] = look_vectors([query])
     else:
         raise InputError("These vectors know no words, as they are not SigLIP's. Search by an image instead.")

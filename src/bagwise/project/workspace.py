@@ -62,18 +62,29 @@ class Workspace:
             return self._collection or self.index()
 
     @property
+    def vectors_file(self) -> Path | None:
+        """The user's own vectors. Their names are the images, whether or not such files exist."""
+        own = self.records.setting("vectors")
+        return self.recalled(own["path"]) if own else None
+
+    @property
     def pictures(self) -> dict[str, str]:
         """The fingerprint of each image, by name. It needs no model."""
-        return self.collection.pictures_by_name if self.records.setting("vectors") else self.listing.pictures
+        return self._contents.pictures
 
     @property
     def names(self) -> list[str]:
         """Every image that a tag may be about, readable or not."""
-        if self.records.setting("vectors"):
-            return self.collection.names
-        if not (names := list(self.listing.stamps)):  # An export would put nothing in the last one's place.
+        if not (names := list(self._contents.stamps)):  # An export would put nothing in the last one's place.
             raise no_images(self.folder)
         return names
+
+    @property
+    def _contents(self) -> Listing:
+        if not self.vectors_file:
+            return self.listing
+        pictures = self.collection.pictures_by_name
+        return Listing(stamps=pictures, pictures=pictures)
 
     @property
     def tagging(self) -> Tagging:
@@ -102,8 +113,8 @@ class Workspace:
             return index(self.folder, self.listing, self.cache, recipe, workers=workers, scheduler=scheduler)
 
         with self._indexing:
-            if own := self.records.setting("vectors"):
-                return self._imported(self.recalled(own["path"]))
+            if source := self.vectors_file:
+                return self._imported(source)
             try:
                 collection = encoded()
             except ModelUnavailableError as error:
@@ -129,7 +140,7 @@ class Workspace:
 
     def encode(self, path: Path) -> Encoded:
         """Any image file, as if it were in `collection`. Nothing is stored."""
-        if self.records.setting("vectors"):
+        if self.vectors_file:
             raise bad_file(path, cause="it is not among your own vectors", fix="Give one of their names")
         [encoded] = encode_files(self.recipe, path.parent, [path.name]).values()
         if isinstance(encoded, BagwiseError):

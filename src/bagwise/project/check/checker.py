@@ -67,7 +67,7 @@ class Checker:
             return ""
         if outcome.known is None:
             return "Try the default preset."
-        has_pixels = outcome.checked.collection.text_width > 0
+        has_pixels = outcome.checked.collection.encoder.reads_text
         if has_pixels and not self.workspace.recipe.detail and not outcome.has_reference:
             return "If the words name small things, run `bagwise index --detail` and check again."
         return "You can teach these words with `bagwise open`."
