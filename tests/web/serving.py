@@ -82,7 +82,8 @@ def serving(folder, *, port=0, wait=True):
     thread = threading.Thread(target=server.run)
     thread.start()
     api = Api(server.url)
-    api.port, api.desk = server.port, server.desk
+    api.port, api.state = server.port, server.state
+    api.desk = api.state
     try:
         if wait:
             api.settle()
@@ -91,7 +92,7 @@ def serving(folder, *, port=0, wait=True):
         api.http.close()
         server.stop()
         thread.join()
-        until(lambda: not server.desk.activity)
+        until(lambda: not server.state.activity)
 
 
 class Tab:

@@ -7,8 +7,8 @@ from bagwise import Project
 from bagwise.core.errors import InputError
 from bagwise.formats.options import ReadOptions
 from bagwise.web.app import create_app
-from bagwise.web.desk import Desk
 from bagwise.web.server import Server, link, token_for
+from bagwise.web.state import AppState
 from tests.web.serving import stored
 
 IGNORE = {"word": "sky", "ignored": True}
@@ -19,7 +19,7 @@ def client(tmp_path):
     """The app alone, in this process: nothing is sent over a socket."""
 
     def make(token=None):
-        app = create_app(Desk(Project.open(tmp_path), ReadOptions()), token=token)
+        app = create_app(AppState(Project.open(tmp_path), ReadOptions()), token=token)
         return TestClient(app, base_url="http://127.0.0.1:8765")
 
     return make

@@ -23,7 +23,7 @@ def test_search_zoom_and_contrast(served, faulty, open_tab):
     tab.page.keyboard.type(faulty.word)
     tab.press("Enter")
     expect(tab(".found")).to_contain_text("nearest to")
-    assert tab(".tile").first.get_attribute("title") == served.desk.project.search(faulty.word)[0].image
+    assert tab(".tile").first.get_attribute("title") == served.state.project.search(faulty.word)[0].image
 
     tab("select").select_option("tag")
     tab("[type=search]").press("Enter")
@@ -72,13 +72,13 @@ def test_words_are_merged_ignored_and_taught(served, faulty, open_tab):
     expect(current).to_have_text(second)
     tab.press("i")
     expect(current).to_have_text(third)
-    corrections = served.desk.workspace.corrections()
+    corrections = served.state.workspace.corrections()
     assert (corrections.merged, corrections.ignored) == ({first: third}, {second})
 
     tab("text=Ignored and merged").click()
     expect(tab("tbody tr")).to_have_count(2)
     tab.press("x", "x")
-    corrections = served.desk.workspace.corrections()
+    corrections = served.state.workspace.corrections()
     assert (corrections.merged, corrections.ignored) == ({}, set())
     served.settle()
     tab(".chip >> text=All").click()
@@ -121,7 +121,7 @@ def test_help_lists_the_keys_and_the_theme_is_kept(served, open_tab):
     tab.press("?")
     expect(tab(".help")).to_contain_text("No, remove it")
     tab.press("n", "Escape")
-    assert not served.desk.workspace.records.answers()
+    assert not served.state.workspace.records.answers()
     light = tab("body").evaluate("(body) => getComputedStyle(body).backgroundColor")
     tab.press("d")
     tab.page.reload()

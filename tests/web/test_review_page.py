@@ -74,7 +74,7 @@ def test_a_failed_save_says_so_and_keeps_the_finding(served, faulty, open_tab, m
     tab = open_tab(served, WRONG)
     first = tab.finding()
     with monkeypatch.context() as patch:
-        patch.setattr(served.desk.workspace.records, "add", full_disk)
+        patch.setattr(served.state.workspace.records, "add", full_disk)
         tab.press("n")
     expect(tab("#trouble")).to_contain_text(re.compile("Not saved.*disk is full"))
     assert (tab.finding(), tab("#taken").inner_text()) == (first, "")

@@ -8,23 +8,23 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 
 from bagwise.core.errors import BagwiseError, InputError
-from bagwise.web.desk import Desk, NotReadyError
 from bagwise.web.guard import Guard, refusal
 from bagwise.web.routes import answers, browse, export, images, review, status, teach, words
+from bagwise.web.state import AppState, NotReadyError
 
 mimetypes.add_type(
     "text/javascript", ".js"
 )  # The Windows registry may say text/plain, which browsers refuse.
 
 
-def create_app(desk: Desk, *, token: str | None = None) -> FastAPI:
+def create_app(state: AppState, *, token: str | None = None) -> FastAPI:
     """With a `token`, every request needs it. Without, only requests to a loopback name are served."""
     app = FastAPI(openapi_url=None)
-    app.state.desk = desk
+    app.state.bagwise = state
     for view in (status, images, answers, review, teach, browse, words, export):
         app.include_router(view.router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
-    app.add_middleware(Guard, token=token, project=desk.identity)
+    app.add_middleware(Guard, token=token, project=state.identity)
 
     @app.exception_handler(BagwiseError)
     def explain(request: Request, error: BagwiseError) -> Response:

@@ -12,7 +12,7 @@ from bagwise.core.errors import InputError
 from bagwise.formats.options import ReadOptions
 from bagwise.project.project import Project
 from bagwise.web.app import create_app
-from bagwise.web.desk import Desk
+from bagwise.web.state import AppState
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +33,17 @@ class Server:
         if token:
             log.warning("Whoever has this link can see the images and answer. It is not encrypted.")
         self.url = link(address, self.port, token)
-        self.desk = Desk(project, options)
-        app = create_app(self.desk, token=token)
+        self.state = AppState(project, options)
+        app = create_app(self.state, token=token)
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=3)
         self._uvicorn = uvicorn.Server(config)
 
     def run(self) -> None:
         """Serve until Ctrl+C or `stop`."""
-        self.desk.load()
+        self.state.load()
         with self._socket, suppress(KeyboardInterrupt):
             self._uvicorn.run([self._socket])
-        self.desk.close()
+        self.state.close()
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True

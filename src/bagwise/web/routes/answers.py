@@ -9,8 +9,8 @@ from bagwise.core.answers import Answer
 from bagwise.core.errors import InputError
 from bagwise.core.findings import Finding, Kind
 from bagwise.project.answer import Answering
-from bagwise.web.desk import Desk
-from bagwise.web.routes.common import Json, TheDesk, Word
+from bagwise.web.routes.common import Json, State, Word
+from bagwise.web.state import AppState
 
 router = APIRouter()
 
@@ -24,7 +24,7 @@ BodyWord = Annotated[Word, Body()]
 
 @router.post("/verdict")
 def verdict(
-    desk: TheDesk,
+    state: State,
     kind: Annotated[Kind, Body()],
     image: Text,
     tag: Text = "",
@@ -34,56 +34,56 @@ def verdict(
     with_copies: Flag = False,
 ) -> Json:
     """Say whether a finding is right, exclude its image, or both; `with_copies`, for its near-copies too."""
-    finding, answering = Finding(kind, image, tag, 1.0, "yes"), _answering(desk)
-    images = [image, *(desk.worklist.findings.explain(finding).copies if with_copies else ())]
+    finding, answering = Finding(kind, image, tag, 1.0, "yes"), _answering(state)
+    images = [image, *(state.queue.findings.explain(finding).copies if with_copies else ())]
     verdicts = [
         answering.finding(finding._replace(image=each), right, replacement=replacement.strip())
         for each in images
         if right is not None
     ]
-    return _store(desk, [*verdicts, *(answering.exclusion(each) for each in images if exclude)])
+    return _store(state, [*verdicts, *(answering.exclusion(each) for each in images if exclude)])
 
 
 @router.post("/tag")
-def tag(desk: TheDesk, images: Images, word: BodyWord, applies: Flag) -> Json:
-    answering = _answering(desk)
-    return _store(desk, (answering.tag(image, word, applies) for image in images))
+def tag(state: State, images: Images, word: BodyWord, applies: Flag) -> Json:
+    answering = _answering(state)
+    return _store(state, (answering.tag(image, word, applies) for image in images))
 
 
 @router.post("/exclude")
-def exclude(desk: TheDesk, images: Images, excluded: Flag) -> Json:
-    answering = _answering(desk)
-    return _store(desk, (answering.exclusion(image, excluded) for image in images))
+def exclude(state: State, images: Images, excluded: Flag) -> Json:
+    answering = _answering(state)
+    return _store(state, (answering.exclusion(image, excluded) for image in images))
 
 
 @router.post("/merge")
-def merge(desk: TheDesk, word: BodyWord, into: BodyWord) -> Json:
-    return {"action": desk.project.merge(word, into)}
+def merge(state: State, word: BodyWord, into: BodyWord) -> Json:
+    return {"action": state.project.merge(word, into)}
 
 
 @router.post("/unmerge")
-def unmerge(desk: TheDesk, word: Annotated[Word, Body(embed=True)]) -> Json:
-    return _store(desk, [[Answer(about="merge", yes=False, word=word)]])
+def unmerge(state: State, word: Annotated[Word, Body(embed=True)]) -> Json:
+    return _store(state, [[Answer(about="merge", yes=False, word=word)]])
 
 
 @router.post("/ignore")
-def ignore(desk: TheDesk, word: BodyWord, ignored: Flag) -> Json:
-    return {"action": desk.project.ignore(word, ignored)}
+def ignore(state: State, word: BodyWord, ignored: Flag) -> Json:
+    return {"action": state.project.ignore(word, ignored)}
 
 
 @router.post("/undo")
-def undo(desk: TheDesk, action: Annotated[int, Body(embed=True, ge=1, lt=2**63)]) -> Json:
-    desk.project.undo(action)
+def undo(state: State, action: Annotated[int, Body(embed=True, ge=1, lt=2**63)]) -> Json:
+    state.project.undo(action)
     return {}
 
 
-def _answering(desk: Desk) -> Answering:
-    desk.need_index()
-    return Answering(desk.workspace)
+def _answering(state: AppState) -> Answering:
+    state.need_index()
+    return Answering(state.workspace)
 
 
-def _store(desk: Desk, verdicts: Iterable[list[Answer]]) -> Json:
+def _store(state: AppState, verdicts: Iterable[list[Answer]]) -> Json:
     """All as one action, which one undo takes back."""
     if not (answers := [answer for verdict in verdicts for answer in verdict]):
         raise InputError("The verdict says nothing. Give `right` or `exclude`.")
-    return {"action": desk.workspace.records.add(answers)}
+    return {"action": state.workspace.records.add(answers)}

@@ -7,8 +7,8 @@ from pydantic import StringConstraints
 
 from bagwise.core.arrays import Floats
 from bagwise.regions.boxes import heat_boxes
-from bagwise.web.desk import Desk
 from bagwise.web.standing import Standing
+from bagwise.web.state import AppState
 
 MAX_PAGE = 200
 MAX_TAGS_SHOWN = 100
@@ -18,8 +18,8 @@ Json = dict[str, Any]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
 
 
-async def _desk(request: Request) -> Desk:
-    return request.app.state.desk
+async def _state(request: Request) -> AppState:
+    return request.app.state.bagwise
 
 
 async def _part(
@@ -28,16 +28,17 @@ async def _part(
     return slice(skip, skip + count)
 
 
-TheDesk = Annotated[Desk, Depends(_desk)]
+State = Annotated[AppState, Depends(_state)]
+TheDesk = State
 Part = Annotated[slice, Depends(_part)]
 """No route sends a whole list."""
 
 
-def tile(desk: Desk, standing: Standing, image: str) -> Json:
+def tile(state: AppState, standing: Standing, image: str) -> Json:
     """An image with its tags as they stand."""
     return {
         "image": image,
-        "tags": [desk.term(tag) for tag in standing.tags(image)[:MAX_TAGS_SHOWN]],
+        "tags": [state.term(tag) for tag in standing.tags(image)[:MAX_TAGS_SHOWN]],
         "excluded": image in standing.corrections.excluded,
     }
 

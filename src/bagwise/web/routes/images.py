@@ -10,7 +10,7 @@ from PIL import Image
 
 from bagwise.core.errors import InputError
 from bagwise.images.decode import read_image
-from bagwise.web.routes.common import Json, TheDesk, tile
+from bagwise.web.routes.common import Json, State, tile
 
 router = APIRouter()
 
@@ -20,9 +20,9 @@ SIDES = {"large": 1400, "full": 16_384}
 
 @router.get("/picture")
 def picture(
-    desk: TheDesk, image: str, size: Literal["small", "large", "full"] = "small", reference: bool = False
+    state: State, image: str, size: Literal["small", "large", "full"] = "small", reference: bool = False
 ) -> Response:
-    collection = desk.worklist.findings.outcome.basis.collection if reference else desk.collection
+    collection = state.queue.findings.outcome.basis.collection if reference else state.collection
     position, jpeg = collection.position(image), b""
     if size in SIDES:
         with suppress(
@@ -34,9 +34,9 @@ def picture(
 
 
 @router.get("/image")
-def details(desk: TheDesk, image: str) -> Json:
-    desk.collection.position(image)
-    return tile(desk, desk.standing, image)
+def details(state: State, image: str) -> Json:
+    state.collection.position(image)
+    return tile(state, state.standing, image)
 
 
 def _jpeg(path: Path, side: int) -> bytes:

@@ -4,8 +4,8 @@ from fastapi import APIRouter
 
 from bagwise.core.findings import Example, Finding, Kind
 from bagwise.project.finding_heat import finding_heat
-from bagwise.web.desk import Desk
-from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, TheDesk, heat_map, tile
+from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, State, heat_map, tile
+from bagwise.web.state import AppState
 
 router = APIRouter()
 
@@ -15,18 +15,18 @@ COPIES_SHOWN = 5
 
 @router.get("/findings")
 def findings(
-    desk: TheDesk, part: Part, kind: Kind | None = None, word: str | None = None, flagged: bool = True
+    state: State, part: Part, kind: Kind | None = None, word: str | None = None, flagged: bool = True
 ) -> Json:
     """Those that are not answered, worst first."""
-    standing = desk.standing
-    shown, counts = desk.worklist.page(standing.corrections, kind=kind, word=word, flagged=flagged, part=part)
+    standing = state.standing
+    shown, counts = state.queue.page(standing.corrections, kind=kind, word=word, flagged=flagged, part=part)
     items = [
-        tile(desk, standing, finding.image)
+        tile(state, standing, finding.image)
         | {
             "kind": finding.finding,
-            "tag": desk.term(finding.tag) if finding.tag else None,
-            "suggestion": desk.term(finding.suggestion) if finding.tag and finding.suggestion else None,
-            "twin": _twin(desk, finding) if finding.finding == "duplicate" else None,
+            "tag": state.term(finding.tag) if finding.tag else None,
+            "suggestion": state.term(finding.suggestion) if finding.tag and finding.suggestion else None,
+            "twin": _twin(state, finding) if finding.finding == "duplicate" else None,
             "probability": finding.probability,
             "flagged": finding.flagged,
             "reason": finding.reason,
@@ -37,22 +37,22 @@ def findings(
 
 
 @router.get("/evidence")
-def evidence(desk: TheDesk, kind: Kind, image: str, tag: str = "", twin: str = "") -> Json:
-    worklist, standing = desk.worklist, desk.standing
-    explanation = worklist.findings.explain(Finding(kind, image, tag, 1.0, "yes", twin))
-    column = worklist.checked.claims.column
+def evidence(state: State, kind: Kind, image: str, tag: str = "", twin: str = "") -> Json:
+    queue, standing = state.queue, state.standing
+    explanation = queue.findings.explain(Finding(kind, image, tag, 1.0, "yes", twin))
+    column = queue.checked.claims.column
 
     def shown(example: Example) -> Json:
         tags = example.tags if example.reference else standing.tags(example.image)
         terms = [
-            desk.term(word) | {"marked": bool(tag) and column(word) == column(tag) >= 0}
+            state.term(word) | {"marked": bool(tag) and column(word) == column(tag) >= 0}
             for word in tags[:MAX_TAGS_SHOWN]
         ]
         return {"image": example.image, "reference": example.reference, "tags": terms}
 
     lookalikes = explanation.lookalikes[:EXAMPLES]
     carriers = sorted(explanation.carriers, key=lookalikes.__contains__)[:EXAMPLES]
-    is_placed = kind != "missing" or not worklist.draws_heat  # A heat map places a missing word better.
+    is_placed = kind != "missing" or not queue.draws_heat  # A heat map places a missing word better.
     return {
         "lookalikes": [shown(example) for example in lookalikes],
         "carriers": [shown(example) for example in carriers],
@@ -62,13 +62,13 @@ def evidence(desk: TheDesk, kind: Kind, image: str, tag: str = "", twin: str = "
 
 
 @router.get("/heat")
-def heat(desk: TheDesk, image: str, word: str) -> Json:
+def heat(state: State, image: str, word: str) -> Json:
     """Where the image shows the word."""
-    return heat_map(finding_heat(desk.workspace, desk.worklist.findings, word, image))
+    return heat_map(finding_heat(state.workspace, state.queue.findings, word, image))
 
 
-def _twin(desk: Desk, finding: Finding) -> Json:
+def _twin(state: AppState, finding: Finding) -> Json:
     """A new image and one of the reference may have the same name."""
-    findings, twin = desk.worklist.findings, finding.suggestion
+    findings, twin = state.queue.findings, finding.suggestion
     may_be_trusted = findings.outcome.has_reference and twin in findings.outcome.basis.collection
     return {"image": twin, "reference": may_be_trusted and findings.explain(finding).lookalikes[0].reference}

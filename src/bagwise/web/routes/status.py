@@ -7,37 +7,37 @@ from fastapi import APIRouter
 from bagwise.core.progress import running
 from bagwise.formats.options import EXPORT_FORMATS
 from bagwise.formats.report.wording import CARGO, PLAIN
-from bagwise.web.routes.common import Json, TheDesk
+from bagwise.web.routes.common import Json, State
 
 router = APIRouter()
 
 
 @router.get("/status")
-def status(desk: TheDesk, rerank: bool = False) -> Json:
+def status(state: State, rerank: bool = False) -> Json:
     """Only a view that shows findings asks to `rerank`, so that checks do not slow down teaching."""
     if rerank:
-        desk.keep_up()
-    check, indexed = desk.last_check, desk.is_indexed
-    tagging = desk.workspace.tagging if indexed else None
+        state.keep_up()
+    check, indexed = state.last_check, state.is_indexed
+    tagging = state.workspace.tagging if indexed else None
     return {
-        "project": desk.identity,
-        "edition": desk.edition,
-        "title": desk.workspace.folder.resolve().name,
-        "activity": desk.activity,
+        "project": state.identity,
+        "edition": state.edition,
+        "title": state.workspace.folder.resolve().name,
+        "activity": state.activity,
         "task": next(map(asdict, running[:1]), None),
-        "error": desk.error,
+        "error": state.error,
         "indexed": indexed,
         "checked": check is not None,
-        "checks": desk.checks,
-        "behind": desk.is_behind,
-        "revision": desk.workspace.records.revision(),
-        "images": len(desk.collection) if indexed else 0,
-        "readsWords": indexed and bool(desk.collection.text_width),
+        "checks": state.checks,
+        "behind": state.is_behind,
+        "revision": state.workspace.records.revision(),
+        "images": len(state.collection) if indexed else 0,
+        "readsWords": indexed and state.collection.encoder.reads_text,
         "drawsHeat": check is not None and check.draws_heat,
         "source": tagging.summary if tagging else "",
         "warnings": tagging.warnings if tagging else (),
         "summary": str(check.summary) if check else "",
-        "advice": desk.project.checker.advice(check.findings) if check else "",
+        "advice": state.project.checker.advice(check.findings) if check else "",
         "hasTags": bool(tagging and tagging.tag_sets),
         "wording": asdict(CARGO if tagging and tagging.consignments else PLAIN),
         "formats": EXPORT_FORMATS,
@@ -45,6 +45,6 @@ def status(desk: TheDesk, rerank: bool = False) -> Json:
 
 
 @router.post("/rescan")
-def rescan(desk: TheDesk) -> Json:
-    desk.load()
+def rescan(state: State) -> Json:
+    state.load()
     return {}

@@ -10,7 +10,7 @@ from fastapi import APIRouter
 
 from bagwise.core.findings import WordSummary
 from bagwise.core.words import word_key
-from bagwise.web.routes.common import Json, Part, TheDesk
+from bagwise.web.routes.common import Json, Part, State
 
 router = APIRouter()
 
@@ -25,17 +25,17 @@ ORDERS: dict[Order, Callable[[WordSummary], Any]] = {
 
 @router.get("/words")
 def words(
-    desk: TheDesk,
+    state: State,
     part: Part,
     query: str = "",
     order: Order = "flagged",
     only: Literal["all", "unjudged", "spellings"] = "all",
 ) -> Json:
     """A word's `variant` is a commoner word that looks like another spelling of it."""
-    standing, sought = desk.standing, word_key(query)
+    standing, sought = state.standing, word_key(query)
     canonical, now = standing.tagging.vocabulary.canonical, standing.corrections
     aside = now.ignored | {word for word, into in now.merged.items() if canonical(into) != word}
-    in_use = [summary for summary in desk.worklist.words if canonical(summary.word) not in aside]
+    in_use = [summary for summary in state.queue.words if canonical(summary.word) not in aside]
     commonest = {_stem(summary.word): summary.word for summary in sorted(in_use, key=lambda s: s.count)}
 
     def variant(word: str) -> str | None:
@@ -48,21 +48,24 @@ def words(
         and (only == "all" or (not summary.judged if only == "unjudged" else variant(summary.word)))
     ]
     items = [
-        asdict(summary) | desk.term(summary.word) | {"variant": variant(summary.word)}
+        asdict(summary) | state.term(summary.word) | {"variant": variant(summary.word)}
         for summary in chosen[part]
     ]
     return {"items": items, "total": len(chosen)}
 
 
 @router.get("/words/aside")
-def set_aside(desk: TheDesk, part: Part, query: str = "") -> Json:
+def set_aside(state: State, part: Part, query: str = "") -> Json:
     """The ignored and the merged words, the latest first."""
     chosen = [
         answer
-        for answer in reversed(desk.standing.answers)
+        for answer in reversed(state.standing.answers)
         if answer.about in ("ignore", "merge") and answer.yes and word_key(query) in word_key(answer.word)
     ]
-    return {"items": [desk.term(own.word) | {"into": own.text} for own in chosen[part]], "total": len(chosen)}
+    return {
+        "items": [state.term(own.word) | {"into": own.text} for own in chosen[part]],
+        "total": len(chosen),
+    }
 
 
 @lru_cache(maxsize=100_000)

@@ -14,8 +14,8 @@ from bagwise.images.fingerprint import digest
 from bagwise.project.collection import Collection
 from bagwise.project.project import Project
 from bagwise.project.teach import Concept, concept_names
+from bagwise.web.review_queue import ReviewQueue
 from bagwise.web.standing import Ledger, Standing
-from bagwise.web.worklist import Worklist
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ class NotReadyError(BagwiseError):
     """The first indexing or check has not ended."""
 
 
-class Desk:
+class AppState:
     """No request waits for indexing or a check: they run on one thread, and their results are swapped in."""
 
     def __init__(self, project: Project, options: ReadOptions) -> None:
@@ -37,7 +37,7 @@ class Desk:
         """New whenever the folder has been read, so that a browser may keep the pictures until then."""
         self.activity = self.error = ""
         self.checks = 0
-        self.last_check: Worklist | None = None
+        self.last_check: ReviewQueue | None = None
         self.search = lru_cache(maxsize=8)(project.search)
         self._options = options
         self._ledger: Ledger | None = None
@@ -76,7 +76,7 @@ class Desk:
         return self.need_index().standing()
 
     @property
-    def worklist(self) -> Worklist:
+    def queue(self) -> ReviewQueue:
         if self.last_check is None:
             raise NotReadyError(self.error or "The tags are still being checked.")
         return self.last_check
@@ -118,7 +118,7 @@ class Desk:
 
     def _check(self) -> None:
         started, self._checked = time.monotonic(), self._inputs()
-        self.last_check = Worklist(self.project.checker.run())
+        self.last_check = ReviewQueue(self.project.checker.run())
         self.checks += 1
         self._rested_at = time.monotonic() + REST * (time.monotonic() - started)
 

@@ -12,7 +12,7 @@ from bagwise.project.check.tag_rows import repeats
 from bagwise.project.corrections import Corrections
 
 
-class Worklist:
+class ReviewQueue:
     def __init__(self, findings: Findings) -> None:
         self.findings, self.summary, self.words = findings, findings.summary, findings.words
         self.checked = findings.outcome.checked
