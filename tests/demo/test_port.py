@@ -21,8 +21,10 @@ def test_every_scan_has_a_manifest_and_the_archive_lacks_the_new_kinds(tmp_path)
         assert {row["container"] for row in rows(folder)} == {path.stem for path in folder.glob("*.jpg")}
     archived = {row["description"] for row in rows(port.archive)}
     assert {kind.description for kind in GOODS} - archived == set(NEW_TODAY)
-    declared = {(f"{row['container']}.jpg", row["hs_code"]) for row in rows(port.today)}
-    assert [(fault.image, fault.hidden) in declared for fault in port.faults] == [False, False]
+    declared = {(f"{row['container']}.jpg", row["hs_code"]): int(row["quantity"]) for row in rows(port.today)}
+    assert len(port.faults) == 3
+    for fault in port.faults:
+        assert declared.get(fault[:2]) == (fault.quantity if fault.is_amount else None)
 
 
 def test_a_second_run_draws_the_same_files_and_keeps_others(tmp_path):

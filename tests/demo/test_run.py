@@ -13,8 +13,8 @@ def test_the_command_finds_planted_faults_with_the_real_check(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     first, again = (CliRunner().invoke(main, ["--quiet", "demo", "--scans", "80"]) for _ in range(2))
     assert first.exit_code == 0, first.output
-    found = int(re.search(r"Found (\d) of 4 planted faults", first.stdout)[1])
-    assert 0 < found == 4 - first.stdout.count("Missed:")
+    found = int(re.search(r"Found (\d) of 6 planted faults", first.stdout)[1])
+    assert 0 < found == 6 - first.stdout.count("Missed:")
     assert "bagwise open" in first.stdout
     assert "Quantities are not checked" in (tmp_path / "bagwise-demo" / "report.html").read_text("utf-8")
     assert again.stdout == first.stdout

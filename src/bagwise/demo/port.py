@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bagwise.core.errors import bad_file
-from bagwise.core.tags import TagSets
-from bagwise.demo.faults import Fault, declarations, plant_faults
+from bagwise.demo.faults import Fault, Loads, declarations, plant_faults
 from bagwise.demo.goods import GOODS, Goods
 from bagwise.demo.scans import draw_scans
 from bagwise.formats.atomic import write_atomically
@@ -15,7 +14,8 @@ from bagwise.formats.tables.delimited import write_rows
 DESCRIPTIONS = {kind.code: kind.description for kind in GOODS}
 NEW_TODAY = ("pistols", "trumpets")
 """Kinds that the archive has never seen."""
-FAULTY_SHARE = 0.2
+FAULTY_SHARE = 0.225
+"""Six faults of each of the three sorts, among the usual 80 scans."""
 MANIFEST = "manifest.csv"
 MARKER = ".bagwise-demo"
 
@@ -35,7 +35,7 @@ def build_port(folder: Path, *, archived: int = 240, new: int = 80) -> Port:
     familiar = [kind for kind in GOODS if kind.description not in NEW_TODAY]
     _write_manifest(archive, _scan(archive, archived, familiar, seed=1))
     truth = _scan(today, new, GOODS, seed=2)
-    faults = plant_faults(truth, list(DESCRIPTIONS), each=round(FAULTY_SHARE * new / 2), seed=3)
+    faults = plant_faults(truth, list(DESCRIPTIONS), each=round(FAULTY_SHARE * new / 3), seed=3)
     _write_manifest(today, declarations(truth, faults))
     _write_table(vocabulary, ("code", "description"), sorted(DESCRIPTIONS.items()))
     _write_table(folder / "planted-faults.csv", Fault._fields, faults)
@@ -50,16 +50,20 @@ def _claim(folder: Path) -> None:
         draft.write_text("`bagwise demo` drew this folder, and may draw over it.\n", "utf-8")
 
 
-def _scan(folder: Path, count: int, goods: Sequence[Goods], *, seed: int) -> TagSets:
+def _scan(folder: Path, count: int, goods: Sequence[Goods], *, seed: int) -> Loads:
     scans = draw_scans(folder, count, seed=seed, goods=goods)
-    return {image: tuple(item.code for item in items) for image, items in scans.items()}
+    return {image: {item.code: len(item.boxes) for item in items} for image, items in scans.items()}
 
 
-def _write_manifest(folder: Path, declared: TagSets) -> None:
-    rows = ((Path(image).stem, code, DESCRIPTIONS[code]) for image in declared for code in declared[image])
-    _write_table(folder / MANIFEST, ("container", "hs_code", "description"), rows)
+def _write_manifest(folder: Path, declared: Loads) -> None:
+    rows = (
+        (Path(image).stem, code, DESCRIPTIONS[code], pieces, "pcs")
+        for image, items in declared.items()
+        for code, pieces in items.items()
+    )
+    _write_table(folder / MANIFEST, ("container", "hs_code", "description", "quantity", "unit"), rows)
 
 
-def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with write_atomically(path) as draft:
-        write_rows(draft, [header, *rows])
+        write_rows(draft, [header, *(list(map(str, row)) for row in rows)])

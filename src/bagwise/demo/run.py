@@ -58,4 +58,6 @@ def run_demo(folder: Path, *, scans: int) -> Demo:
 def _told(fault: Fault) -> str:
     hidden = DESCRIPTIONS[fault.hidden]
     cover = f"declared as {DESCRIPTIONS[fault.declared]}" if fault.declared else "not declared"
+    if fault.is_amount:
+        cover = f"with a false quantity of {fault.quantity}"
     return f"{fault.image}, {hidden} {cover}" + " (the archive has none)" * (hidden in NEW_TODAY)
