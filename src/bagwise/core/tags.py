@@ -1,6 +1,7 @@
 """What a tag source claims about a folder of images."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,15 @@ class Box(NamedTuple):
     right: float
     bottom: float
 
+    def clipped(self) -> "Box | None":
+        """The part that lies on the image; `None` if that has no area."""
+        box = Box(max(self.left, 0.0), max(self.top, 0.0), min(self.right, 1.0), min(self.bottom, 1.0))
+        return box if box.left < box.right and box.top < box.bottom else None
+
+
+Polygon = tuple[float, ...]
+"""The x and y of each corner in turn, in shares of the image."""
+
 
 class Annotation(NamedTuple):
     """One object that a source claims. Its box is as written, even if that is empty or off the image."""
@@ -25,6 +35,24 @@ class Annotation(NamedTuple):
     word: str
     box: Box
     crowd: bool = False
+    """One box around many things of its class."""
+    difficult: bool = False
+    """Hard to recognise, so that trainers and benchmarks ignore it."""
+    annotator: str = ""
+    """Who drew it, where several people each annotated the whole image. Their boxes are alternatives."""
+    polygons: tuple[Polygon, ...] = ()
+    """The parts of its outline. They are most of a source's bytes, so only an export has them read."""
+
+
+class BoxEdit(NamedTuple):
+    """What the answers do to one object of an image."""
+
+    at: int | None
+    """Its place in `Tagging.objects[image]`; `None` adds an object."""
+    word: str
+    """Its class from now on; "" removes it."""
+    box: Box | None = None
+    """Its new corners; `None` keeps the old."""
 
 
 class Amount(NamedTuple):
@@ -81,16 +109,22 @@ class Tagging:
     tag_sets: TagSets = field(default_factory=dict)
     absent: TagSets = field(default_factory=dict)
     """Words that the source says were looked for and not found."""
-    boxes: dict[tuple[str, str], tuple[Box, ...]] = field(default_factory=dict)
-    """Where the source puts a word, by (image, word)."""
     objects: dict[str, tuple[Annotation, ...]] = field(default_factory=dict)
-    """By image, in the source's order."""
+    """By image, in the source's order. Each word is spelt as in the image's tag set."""
+    partly_boxed: TagSets = field(default_factory=dict)
+    """By image, the classes of which not every instance has its own box: crowds, LVIS's not-exhaustive."""
+    federated: bool = False
+    """As in LVIS: nobody looked for a class that is neither in an image's tag set nor `absent` from it."""
+    classes: tuple[str, ...] = ()
+    """The source's own list of classes, in its order, the unused ones too."""
     captions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """Sentences by image. They are not in `tag_sets`."""
     amounts: dict[tuple[str, str], Amount] = field(default_factory=dict)
     """By (image, word). All views of a consignment have the same."""
     splits: dict[str, str] = field(default_factory=dict)
     """The split, such as train or test, by image."""
+    unsplit: frozenset[str] = frozenset()
+    """The images that are in none of the source's splits, and so in no training set."""
     consignments: dict[str, str] = field(default_factory=dict)
     """For a cargo manifest, the consignment of each scan. All its views have the same tag set."""
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
@@ -106,3 +140,14 @@ class Tagging:
     """What could not be used, such as rows that match no image."""
     in_full: dict[str, str] = field(default_factory=dict)
     """For a warning that names only the first few, the same with a long list, for the report."""
+
+    def boxes_of(self, image: str, word: str) -> list[Box]:
+        """Where the source puts a word, as far as that is on the image."""
+        boxes = (own.box.clipped() for own in self.objects.get(image, ()) if own.word == word)
+        return [box for box in boxes if box]
+
+    @cached_property
+    def boxes(self) -> dict[tuple[str, str], tuple[Box, ...]]:
+        """`boxes_of`, by (image, word)."""
+        pairs = {(image, own.word) for image, objects in self.objects.items() for own in objects}
+        return {pair: tuple(boxes) for pair in pairs if (boxes := self.boxes_of(*pair))}

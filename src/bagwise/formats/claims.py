@@ -1,6 +1,6 @@
 """What every reader shares: the source that it is given, and the claims that it collects."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain, islice
@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bagwise.core.errors import bad_file
-from bagwise.core.tags import Box, Tagging, TagSets, Vocabulary
-from bagwise.core.words import word_key
+from bagwise.core.tags import Amount, Annotation, Box, Polygon, Tagging, TagSets, Vocabulary
+from bagwise.core.words import counted, word_key
 from bagwise.formats.limits import MAX_TAG_LENGTH, MAX_TAGS_PER_IMAGE, refuse_over
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
@@ -44,8 +44,16 @@ class Claims:
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     words: dict[str, tuple[str, ...] | list[str]] = field(default_factory=dict)
     absent: dict[str, list[str]] = field(default_factory=dict)
-    boxes: dict[tuple[str, str], list[Box]] = field(default_factory=dict)
+    objects: dict[str, list[Annotation]] = field(default_factory=dict)
+    with_polygons: bool = False
+    partly_boxed: dict[str, list[str]] = field(default_factory=dict)
+    federated: bool = False
+    classes: list[str] = field(default_factory=list)
+    captions: dict[str, list[str]] = field(default_factory=dict)
+    amounts: dict[tuple[str, str], Amount] = field(default_factory=dict)
     splits: dict[str, str] = field(default_factory=dict)
+    only_listed: bool = False
+    """Whether the source lists its splits, so that the names of folders add none."""
     consignments: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     in_full: dict[str, str] = field(default_factory=dict)
@@ -80,10 +88,29 @@ class Claims:
         else:
             self.words[image] = [*held, *words]
 
-    def add_object(self, image: str, word: str, box: Box | None) -> None:
+    def add_object(
+        self,
+        image: str,
+        word: str,
+        box: Box | None,
+        *,
+        crowd: bool = False,
+        difficult: bool = False,
+        annotator: str = "",
+        polygons: Iterable[Polygon] = (),
+    ) -> None:
+        """Claim a word, at its place if it has one. `polygons` may be lazy: only an export reads them."""
         self.add(image, (word,) if word else ())
         if word and box:
-            self.boxes.setdefault((image, word), []).append(box)
+            outline = tuple(polygons) if self.with_polygons else ()
+            annotation = Annotation(word, box, crowd, difficult, annotator, outline)
+            self.objects.setdefault(image, []).append(annotation)
+        if word and crowd:
+            self.partly_boxed.setdefault(image, []).append(word)
+
+    def add_caption(self, image: str, caption: str) -> None:
+        if caption:
+            self.captions.setdefault(image, []).append(caption)
 
     def size(self, image: str, width: float | None = None, height: float | None = None) -> Size:
         """The size that the source gives, else the image's own."""
@@ -94,7 +121,7 @@ class Claims:
         return self._sizes[image]
 
     def split_of(self, image: str) -> str:
-        return self.splits.get(image) or split_of_image(image)
+        return self.splits.get(image) or ("" if self.only_listed else split_of_image(image))
 
     def warn(self, source: Path, what: str, items: Collection[str]) -> None:
         if items:
@@ -112,13 +139,24 @@ class Claims:
         sizes = [len(words) for words in tag_sets.values() if words]
         distinct = len({self.vocabulary.canonical(word) for word in self._keys})
         counts = f"{sum(sizes):,} tags of {distinct:,} words on {len(sizes):,} of {len(images):,} images"
+        if self.captions:
+            captions = counted(sum(len(set(own)) for own in self.captions.values()), "caption")
+            captions += f" on {len(self.captions):,} of {len(images):,} images"
+            counts = f"{counts}, and {captions}" if sizes else captions
         splits = {image: split for image in images if (split := self.split_of(image))}
+        is_split = self.only_listed or len(set(splits.values())) > 1
         vocabulary = (Path(self.options.vocabulary),) if self.options.vocabulary else ()
         return Tagging(
             tag_sets=tag_sets,
             absent=self._never_claimed(tag_sets),
-            boxes=self._boxes(tag_sets),
+            objects={image: self._respelt(own, tag_sets[image]) for image, own in self.objects.items()},
+            partly_boxed={image: tuple(dict.fromkeys(own)) for image, own in self.partly_boxed.items()},
+            federated=self.federated,
+            classes=tuple(self.classes),
+            captions={image: tuple(dict.fromkeys(own)) for image, own in self.captions.items()},
+            amounts=self.amounts,
             splits=splits if len(set(splits.values())) > 1 else {},
+            unsplit=frozenset(images).difference(splits) if is_split else frozenset(),
             consignments=self.consignments,
             vocabulary=self.vocabulary,
             source=source.path,
@@ -154,11 +192,10 @@ class Claims:
             absent[image] = tuple(word for word in dict.fromkeys(words) if word not in claimed)
         return absent
 
-    def _boxes(self, tag_sets: TagSets) -> dict[tuple[str, str], tuple[Box, ...]]:
-        """The boxes, under the spelling that the tag set kept."""
-        boxes: dict[tuple[str, str], tuple[Box, ...]] = {}
-        for (image, word), found in self.boxes.items():
-            if word not in tag_sets[image]:
-                word = next(kept for kept in tag_sets[image] if self._keys[kept] == self._keys[word])
-            boxes[image, word] = (*boxes.get((image, word), ()), *found)
-        return boxes
+    def _respelt(self, objects: list[Annotation], words: tuple[str, ...]) -> tuple[Annotation, ...]:
+        """The objects, under the spellings that their tag set kept."""
+        kept = {self._keys[word]: word for word in words}
+        return tuple(
+            own if (word := kept[self._keys[own.word]]) == own.word else own._replace(word=word)
+            for own in objects
+        )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from bagwise.core.tags import Box, Prediction, Tagging, TagSets
+from bagwise.core.tags import Box, BoxEdit, Prediction, Tagging, TagSets
 from bagwise.formats.claims import Source
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
@@ -26,6 +26,10 @@ class Export:
     """The tags with the answers applied."""
     replaced: Mapping[tuple[str, str], str] = field(default_factory=dict)
     """The word that takes over the boxes of a removed one, by (image, canonical word)."""
+    box_edits: Mapping[str, Sequence[BoxEdit]] = field(default_factory=dict)
+    """By image. `tag_sets` agrees with them: it has their words, and no word whose last box has gone."""
+    recaptioned: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """What a caption becomes, by (image, caption); "" removes it."""
     excluded: Set[str] = frozenset()
     predictions: Mapping[str, Sequence[Prediction]] | None = None
     """By image; `None` if they were not asked for."""
@@ -66,6 +70,11 @@ class Export:
 
     def words(self, image: str) -> tuple[str, ...]:
         return self.tag_sets.get(image, ())
+
+    def captions(self, image: str) -> list[str]:
+        """The image's captions with the answers applied."""
+        old = self.tagging.captions.get(image, ())
+        return [new for caption in old if (new := self.recaptioned.get((image, caption), caption))]
 
     def predicted(self, image: str) -> Sequence[Prediction]:
         return (self.predictions or {}).get(image, ())

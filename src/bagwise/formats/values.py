@@ -29,14 +29,19 @@ def flag(text: str) -> bool | None:
     return {1.0: True, 0.0: False, -1.0: False}.get(number(text))
 
 
-def box_around(xs: Sequence[float], ys: Sequence[float], size: Size = (1, 1)) -> Box | None:
-    """The box around some points on an image of `size`, cut to the image; `None` if it has no area."""
+def box_at(left: float, top: float, right: float, bottom: float, size: Size = (1, 1)) -> Box | None:
+    """The box as claimed, be it empty or off the image of `size`; `None` if a number is missing."""
     width, height = size
-    if not (xs and ys and width > 0 and height > 0 and math.isfinite(sum(xs) + sum(ys))):
+    if not (width > 0 and height > 0 and math.isfinite(left + top + right + bottom + width + height)):
         return None
-    left, right = max(min(xs) / width, 0.0), min(max(xs) / width, 1.0)
-    top, bottom = max(min(ys) / height, 0.0), min(max(ys) / height, 1.0)
-    return Box(left, top, right, bottom) if left < right and top < bottom else None
+    return Box(left / width, top / height, right / width, bottom / height)
+
+
+def box_around(xs: Sequence[float], ys: Sequence[float], size: Size = (1, 1)) -> Box | None:
+    """The box around some points on an image of `size`."""
+    if not (xs and ys and math.isfinite(sum(xs) + sum(ys))):
+        return None
+    return box_at(min(xs), min(ys), max(xs), max(ys), size)
 
 
 def pixels(box: Box, size: Size) -> list[float]:

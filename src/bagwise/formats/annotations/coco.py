@@ -9,7 +9,7 @@ from bagwise.core.errors import bad_file
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.parsing import parse_json, read_text
-from bagwise.formats.values import box_around
+from bagwise.formats.values import box_at
 
 Id = int | str | None
 
@@ -20,6 +20,8 @@ class Picture(Struct, gc=False):
     coco_url: str | None = None
     width: float | None = None
     height: float | None = None
+    neg_category_ids: tuple[Id, ...] | None = None
+    not_exhaustive_category_ids: tuple[Id, ...] = ()
 
     @property
     def name(self) -> str:
@@ -29,6 +31,7 @@ class Picture(Struct, gc=False):
 class Segment(Struct, gc=False):
     category_id: Id = None
     bbox: tuple[float, ...] | None = None
+    iscrowd: bool | None = None
 
 
 class Annotation(Segment, gc=False):
@@ -93,7 +96,8 @@ def _read_file(path: Path, claims: Claims) -> str:
                 elif segment.bbox and len(segment.bbox) >= 4:
                     x, y, width, height = segment.bbox[:4]
                     size = claims.size(image, picture.width, picture.height)
-                    claims.add_object(image, word, box_around((x, x + width), (y, y + height), size))
+                    box = box_at(x, y, x + width, y + height, size)
+                    claims.add_object(image, word, box, crowd=bool(segment.iscrowd))
                 else:
                     claims.add_object(image, word, None)
     claims.warn(path, "annotations of an image or category that is not listed", strays)

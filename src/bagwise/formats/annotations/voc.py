@@ -11,7 +11,7 @@ from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_xml, read_text
 from bagwise.formats.tables.cells import stripped
-from bagwise.formats.values import box_around, number
+from bagwise.formats.values import box_around, flag, number
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
 _SPLIT_LISTS = tuple(f"imagesets/main/{split}.txt" for split in ("train", "val", "test"))
@@ -38,7 +38,8 @@ def read(source: Source, claims: Claims) -> str:
                 x0, y0, x1, y1 = (number(element.findtext(f"bndbox/{corner}")) for corner in CORNERS)
                 stated = (number(root.findtext(f"size/{side}") or "0") for side in ("width", "height"))
                 box = box_around((x0, x1), (y0, y1), claims.size(image, *stated))
-                claims.add_object(image, word_of(element), box)
+                difficult = bool(flag(element.findtext("difficult", "").strip()))
+                claims.add_object(image, word_of(element), box, difficult=difficult)
     for path in sidecar_names(source, ".txt"):
         listed = claims.names.match(stripped(read_text(path).splitlines()), source.path).images
         claims.splits |= dict.fromkeys(listed.values(), path.stem.lower())
