@@ -9,7 +9,8 @@ from bagwise.core.tags import Vocabulary
 from bagwise.core.words import word_key
 from bagwise.formats.limits import MAX_NESTING
 from bagwise.formats.tables import headers
-from bagwise.formats.tables.sheet import Sheet, read_sheets
+from bagwise.formats.tables.file_types import read_sheets
+from bagwise.formats.tables.sheet import Sheet
 from bagwise.formats.values import some
 from bagwise.words.codes import ancestry, canonical_codes, respellings
 

@@ -64,3 +64,45 @@ def test_a_copy_corrects_the_consignment_from_one_view(port, tmp_path):
     export(port, "table", tmp_path / "out.csv", changes, options={"vocabulary": port / "hs.csv"})
     expected = MANIFEST.replace("8471.30.0100;Laptops;7\n;", "") + "MSCU 123456-7;8471;Computers;\n"
     assert (tmp_path / "out.csv").read_text() == expected
+
+
+def amounts(folder, header, *cells):
+    """What is read from each cell, in a manifest with one item per row."""
+    rows = [f"scan\tdescription\t{header}", *(f"a.jpg\titem {at}\t{cell}" for at, cell in enumerate(cells))]
+    found = read(make(folder, "a.jpg", {"manifest.tsv": "\n".join(rows)})).amounts
+    return [found.get(("a.jpg", f"item {at}")) for at in range(len(cells))]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("Qty", ["7", "1,200", "1.000", "12 PCS", "3 ctns.", ""], [7, 1200, 1000, 12, (3, "cartons"), None]),
+        ("Quantity", ["1 200", "1'200", "1,00,000", "4.0", "x2"], [1200, 1200, 100_000, 4, 2]),
+        ("Menge", ["12,000", "3,000", "40,000"], [12, 3, 40]),
+        ("Net weight (kg)", ["1.250", "2,5", "1.234,5"], [(1250, "kg"), (2.5, "kg"), (1234.5, "kg")]),
+        ("Quantity\tUnit", ["1.250\tKGS", "0.5\tkg", "2\teach"], [(1.25, "kg"), (0.5, "kg"), 2]),
+        ("Quantity", ["1,250 kg", "7 kg"], [None, (7, "kg")]),
+        ("Quantity", ["3-4", "2 x 12", "about 5", "-1", "2024-03-04", "1,2,3"], [None] * 6),
+        ("No. of cartons", ["5"], [(5, "cartons")]),
+        ("Amount", ["5"], [5]),
+        ("Amount\tCurrency", ["5\tEUR"], [None]),
+    ],
+)
+def test_quantities_are_read_as_people_type_them(tmp_path, header, cells, expected):
+    expected = [(own, "") if isinstance(own, int) else own for own in expected]
+    assert amounts(tmp_path, header, *cells) == expected
+
+
+def test_an_items_rows_are_summed_unless_their_units_differ_or_one_is_unclear(tmp_path):
+    rows = ["8471.30.01,2", "8471.30.02,3", "0101,2", "0101,5 kg", "0202,4", "0202,3-4", "0303; 0404,6"]
+    text = "container,hs,qty\n" + "".join(f"C1,{row}\n" for row in rows)
+    tagging = read(make(tmp_path, "C1_a.png C1_b.png", {"m.csv": text}))
+    assert tagging.amounts == {("C1_a.png", "8471.30.01"): (5, ""), ("C1_b.png", "8471.30.01"): (5, "")}
+    assert "3-4 (row 7)" in tagging.warnings[0]
+
+
+def test_a_container_keeps_its_row_without_items_and_without_scans(tmp_path):
+    text = "container,hs,description,qty,port\nC1,0101,Horses,2,Kiel\nC2,0202,Beef,3,Cork\n"
+    folder = make(tmp_path / "scans", "C1.png C2.png", {"m.csv": text})
+    export(folder, "table", tmp_path / "out.csv", {"C1.png": []}, excluded={"C2.png"})
+    assert (tmp_path / "out.csv").read_text() == text.replace("0101,Horses,2", ",,")

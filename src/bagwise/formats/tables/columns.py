@@ -19,6 +19,10 @@ class NotTagsError(InputError):
     """The table is about something else."""
 
 
+class NeedsOptionError(InputError):
+    """The table may well hold tags, but an option must say where."""
+
+
 class TagColumns(NamedTuple):
     columns: list[int]
     kind: Literal["words", "one-hot"] = "words"
@@ -29,11 +33,15 @@ def not_tags(path: Path, *, cause: str, fix: str) -> NotTagsError:
     return NotTagsError(*bad_file(path, cause=cause, fix=fix).args)
 
 
+def needs_option(path: Path, *, cause: str, fix: str) -> NeedsOptionError:
+    return NeedsOptionError(*bad_file(path, cause=cause, fix=fix).args)
+
+
 def named_column(sheet: Sheet, name: str, option: str) -> int:
     column = sheet.names.index(name) if name in sheet.names else sheet.find([headers.header_key(name)])
     if column is None:
         fix = f"Give {option} one of its columns: {some(sheet.names, 30)}"
-        raise bad_file(sheet.path, cause=f"it has no column {name!r}", fix=fix)
+        raise needs_option(sheet.path, cause=f"it has no column {name!r}", fix=fix)
     return column
 
 
@@ -77,7 +85,7 @@ def find_tag_columns(sheet: Sheet, sample: Rows, image: int, *, about_images: bo
     named = [at for at in named if at in worded] or named
     named = [at for at in named if keys[at] in ("tags", "keywords")] or named
     fix = f"Name one of its columns ({some(sheet.names)}) with --tag-column"
-    unclear = bad_file(sheet.path, cause="it is unclear which column holds the tags", fix=fix)
+    unclear = needs_option(sheet.path, cause="it is unclear which column holds the tags", fix=fix)
     numbered = [
         at for at in others if keys[at].rstrip("0123456789") in headers.ONE_TAG and keys[at][-1].isdigit()
     ]

@@ -7,9 +7,9 @@ from bagwise.core.errors import InputError, bad_file
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import write_copies
 from bagwise.formats.tables.editor import Editor
+from bagwise.formats.tables.file_types import file_type
 from bagwise.formats.tables.layout import Layout, read_layout
 from bagwise.formats.tables.manifest_copy import edit_manifest
-from bagwise.formats.tables.sheet import file_type
 
 
 def write(export: Export, out: Path) -> None:

@@ -50,6 +50,18 @@ CODE += ("commoditycode", "goodscode", "customscode", "zolltarifnummer", "warenn
 GOODS = _names("goods cargo commodity item product declared declaredgoods", "description")
 GOODS += ("description", "descriptionofgoods", "contents", "text")
 
+QUANTITY = _names("quantity qty menge anzahl quantité quantite cantidad", "declared", "shipped", "pcs", "kg")
+QUANTITY += _names("declaredquantity declaredqty totalquantity totalqty count stückzahl")
+QUANTITY += tuple(
+    start + things
+    for things in _names("pieces pcs items cartons ctns boxes packages pkgs pallets")
+    for start in ("", "noof", "numberof")
+)
+WEIGHT = _names("netweight netmass netwt weight mass grossweight grossmass grosswt gewicht", "kg", "kgs")
+UNIT = _names("unit units uom uqc unitofmeasure unitofquantity quantityunit qtyunit einheit unité unidad")
+WEIGHT_UNIT = ("weightunit", "massunit", *UNIT)
+MONEY = re.compile("price|currency|value|cost|usd|eur|gbp")
+
 PARENT = _names("parent", "code", "id")
 WORD = (*CODE, *ONE_TAG, "code", "id", "mid")
 MEANING = _names("description displayname meaning name translation")

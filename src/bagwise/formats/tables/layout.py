@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from bagwise.core.errors import InputError, bad_file, bad_row
+from bagwise.core.errors import InputError, bad_row
 from bagwise.formats.limits import MAX_CELLS, MAX_COLUMNS, refuse_over
 from bagwise.formats.listing import spaced
 from bagwise.formats.names import ImageNames
@@ -15,9 +15,11 @@ from bagwise.formats.tables.columns import (
     find_image_column,
     find_tag_columns,
     named_column,
+    needs_option,
     not_tags,
 )
-from bagwise.formats.tables.sheet import HEADER_ROWS, Sheet, read_sheets
+from bagwise.formats.tables.file_types import read_sheets
+from bagwise.formats.tables.sheet import HEADER_ROWS, Sheet
 from bagwise.formats.values import some
 from bagwise.images.find import is_image
 from bagwise.words.codes import canonical_codes
@@ -53,13 +55,22 @@ def read_layout(path: Path, names: ImageNames, options: ReadOptions, *, head: bo
     layouts = [layout for layout in layouts if layout.sure] or layouts
     if len(layouts) > 1:
         titles = some(layout.sheet.title for layout in layouts)
-        raise bad_file(path, cause=f"several sheets hold tags ({titles})", fix="Choose one with --sheet")
+        raise needs_option(path, cause=f"several sheets hold tags ({titles})", fix="Choose one with --sheet")
     if not layouts:
         errors.sort(key=lambda error: isinstance(error, NotTagsError))
         raise errors[0] if errors else not_tags(path, cause="it has no visible sheet", fix="Check the file")
     if not head:
         _settle_long_rows(layouts[0])
     return layouts[0]
+
+
+def table_columns(path: Path, options: ReadOptions) -> list[str]:
+    """The names that `--image-column` and `--tag-column` take for this table."""
+    sheets = read_sheets(path, options.encoding, head=True)
+    chosen = [sheet for sheet in sheets if sheet.title.casefold() == (options.sheet or "").casefold()]
+    for sheet in (sheets := chosen or sheets):
+        _settle_header(sheet, ImageNames(path.parent, []))
+    return list(dict.fromkeys(name for sheet in sheets for name in sheet.names if name))
 
 
 def _layout(sheet: Sheet, names: ImageNames, options: ReadOptions) -> Layout:

@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bagwise.core.tags import Vocabulary
+from bagwise.core.tags import Amount, Vocabulary
 from bagwise.core.words import word_key
 from bagwise.formats.claims import Claims
 from bagwise.formats.names import ImageNames
 from bagwise.formats.tables.cells import stripped
 from bagwise.formats.tables.layout import Layout
+from bagwise.formats.tables.quantities import read_quantities
 from bagwise.formats.vocabulary import add_codes
 from bagwise.words.codes import canonical_codes
 
@@ -74,11 +75,21 @@ def read_manifest(layout: Layout, claims: Claims) -> str:
     items, views, not_codes = parse_manifest(layout, claims.names)
     unknown = add_codes(claims.vocabulary, {code for item in items for code in item.codes})
     _add_notes(claims.vocabulary, items)
-    for item in items:
+    column, amounts, _ = read_quantities(sheet)
+    declared: dict[str, list[tuple[Item, Amount | None]]] = defaultdict(list)
+    for item, amount in zip(items, amounts, strict=True):
         for image in views.get(item.consignment, ()):
             claims.consignments[image] = item.consignment
             if item.words:
                 claims.add(image, tuple(item.words))
+                declared[image].append((item, amount))
+    for image, own in declared.items() if column is not None else ():
+        claims.amounts |= {(image, word): total for word, total in _totals(own, claims.vocabulary)}
+    cells = enumerate(zip(sheet.column(column), items, amounts, strict=True), sheet.first_row)
+    unclear = [
+        f"{cell} (row {row})" for row, (cell, item, amount) in cells if cell and item.words and not amount
+    ]
+    claims.warn(sheet.path, "quantities left unchecked, as each is not plainly one number like 1200", unclear)
     unscanned = list(
         {item.consignment: None for item in items if item.consignment not in views and item.consignment}
     )
@@ -88,9 +99,22 @@ def read_manifest(layout: Layout, claims: Claims) -> str:
     claims.warn(sheet.path, "entries that are not Harmonised System codes", not_codes)
     claims.warn(sheet.path, "codes that the vocabulary lacks, which borrow from their parents", unknown)
     roles = [("consignments", layout.consignment), ("scans", layout.image)]
-    roles += [*(("codes", at) for at in layout.tags), ("goods", layout.goods)]
+    roles += [*(("codes", at) for at in layout.tags), ("goods", layout.goods), ("quantities", column)]
     columns = ", ".join(f"{role} in {sheet.names[at]!r}" for role, at in roles if at is not None)
     return f"a cargo manifest ({sheet.kind}; {columns}; {len(views):,} consignments scanned)"
+
+
+def _totals(rows: list[tuple[Item, Amount | None]], vocabulary: Vocabulary) -> Iterator[tuple[str, Amount]]:
+    """The sum of each item's rows, under its first spelling. It has none unless all count it in one unit."""
+    groups: dict[str, tuple[str, list[Amount | None]]] = {}
+    for item, amount in rows:
+        for word in item.words:
+            _, amounts = groups.setdefault(vocabulary.canonical(word), (word, []))
+            amounts.append(amount if len(item.words) == 1 else None)
+    for word, amounts in groups.values():
+        known = list(filter(None, amounts))
+        if len(known) == len(amounts) and len({amount.unit for amount in known}) == 1:
+            yield word, Amount(sum(amount.quantity for amount in known), known[0].unit)
 
 
 def _add_notes(vocabulary: Vocabulary, items: list[Item]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from bagwise.formats.export import Export
 from bagwise.formats.tables.layout import Layout
 from bagwise.formats.tables.manifest import Item, parse_manifest
+from bagwise.formats.tables.quantities import read_quantities
 from bagwise.formats.tables.sheet import Edits
 from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
 from bagwise.words.codes import canonical_codes
@@ -14,6 +15,7 @@ from bagwise.words.codes import canonical_codes
 def edit_manifest(layout: Layout, export: Export) -> Edits:
     items, views, _ = parse_manifest(layout, export.names)
     sheet = layout.sheet
+    quantity = read_quantities(sheet).column
     rows = defaultdict(list)
     for row, item in enumerate(items):
         rows[item.consignment].append(row)
@@ -24,8 +26,7 @@ def edit_manifest(layout: Layout, export: Export) -> Edits:
     for consignment, scans in views.items():
         own = rows[consignment]
         if not (scans := [scan for scan in scans if scan not in export.excluded]):
-            edits.dropped.update(own)
-            continue
+            continue  # Nothing is known against what it declares.
         label = {column: cells[own[0]] for column, cells in ids.items()}
         for row in own:
             fates = [_fate(export, scans, word) for word in items[row].words]
@@ -34,11 +35,15 @@ def edit_manifest(layout: Layout, export: Export) -> Edits:
             elif fates and not any(fates):
                 edits.dropped.add(row)
         kept = [row for row in own if row not in edits.dropped]
+        added = list(dict.fromkeys(word for scan in scans for word in export.added(scan)))
+        if not kept and not added:  # The container is still there, with nothing declared.
+            edits.dropped.remove(own[0])
+            edits.cells[own[0]] = {at: "" for at in (*layout.tags, layout.goods, quantity) if at is not None}
+            kept = own[:1]
         if kept and kept[0] != own[0] and not any(cells[kept[0]] for cells in ids.values()):
             edits.cells[kept[0]] = (
                 edits.cells.get(kept[0], {}) | label
             )  # The dropped row named the container.
-        added = dict.fromkeys(word for scan in scans for word in export.added(scan))
         edits.added += [label | _cells(layout, export, [word], None) for word in added]
         if kept and edits.columns:
             predicted = enumerate(prediction_cells(export, *scans), len(sheet.names))

@@ -7,10 +7,10 @@ from bagwise.core.errors import BagwiseError, bad_row
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.tables import headers
-from bagwise.formats.tables.columns import NotTagsError
+from bagwise.formats.tables.columns import NeedsOptionError, NotTagsError
+from bagwise.formats.tables.file_types import SUFFIXES
 from bagwise.formats.tables.layout import Layout, read_layout
 from bagwise.formats.tables.manifest import read_manifest
-from bagwise.formats.tables.sheet import SUFFIXES
 from bagwise.formats.tables.words import read_words
 from bagwise.formats.values import flag
 
@@ -31,7 +31,7 @@ def find(listing: Listing) -> list[Source]:
             layout = read_layout(path, listing.names, listing.options, head=True)
         except BagwiseError as error:
             is_other = isinstance(error, NotTagsError)
-            if not (is_other or is_json) and (likely or "--" in str(error)):
+            if not (is_other or is_json) and (likely or isinstance(error, NeedsOptionError)):
                 unsure.append(name)  # If nothing else turns up, reading it reports the error.
             elif likely or not is_other:
                 listing.passed_over.append(str(error))

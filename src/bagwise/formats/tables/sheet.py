@@ -3,15 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from bagwise.formats.tables.cells import unguarded
 from bagwise.formats.tables.headers import KNOWN, header_key
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".jsonl", ".ndjson", ".parquet")
 HEADER_ROWS = 50
 """How far down the header may be."""
 HEAD_ROWS = 2000
@@ -94,21 +91,6 @@ class Edits:
         return dict(enumerate(self.columns.values(), len(sheet.names)))
 
 
-def file_type(path: Path) -> ModuleType:
-    """The module that has `read_sheets` and `write_edited` for this file."""
-    suffix = path.suffix.lower()
-    if suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
-        return import_module("bagwise.formats.tables.workbook")
-    if suffix in (".jsonl", ".ndjson", ".json", ".parquet"):
-        return import_module("bagwise.formats.tables.records")
-    return import_module("bagwise.formats.tables.delimited")
-
-
-def read_sheets(path: Path, encoding: str | None = None, *, head: bool = False) -> list[Sheet]:
-    """The tables in a file; only a workbook has several. With `head`, just their first rows."""
-    return file_type(path).read_sheets(path, encoding, head=head)
-
-
 def known_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
     """How many well-known column names the best row has, and its position; (0, -1) if there is none.
 
@@ -123,3 +105,9 @@ def known_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
             best = (known, position)
         widest = max(widest, len(cells))
     return best
+
+
+def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+    from bagwise.formats.tables import file_types
+
+    return file_types.read_sheets(path, encoding)
