@@ -7,12 +7,16 @@ import { trouble } from "./notices.js";
 
 const MOST_UNDONE = 500;
 const SLOW = 400; // Milliseconds.
+const GLANCE = 300; // Milliseconds. Nobody judges a picture sooner, and a key's second press comes within it.
 const taken = document.getElementById("taken");
-let busy = false;
+let saving = false;
+let glance = null;
+let inView = () => true;
 
 /** This tab's answers, which outlast a reload. Another tab's are not this one's to undo. */
 const given = {
   read: () => (given.entries ??= JSON.parse(sessionStorage.getItem(status.project) ?? "[]")),
+  last: (within) => given.read().findLast(({ memo }) => within(memo)),
   write(entries) {
     given.entries = entries.slice(-MOST_UNDONE);
     try {
@@ -24,59 +28,80 @@ const given = {
 };
 
 /**
- * Store an answer, and return whether that worked. `text` says what was done. `then` shows the result;
- * until it has ended, further answers are dropped, since they would be about what the person no longer sees.
- * `memo` is handed to the view when the answer is undone.
+ * Store an answer, and return whether that worked. `text` says what was done, unless the server says it better.
+ * `then` shows the result; until a glance after that, further answers are dropped, since they would be about
+ * what the person has not seen. `memo` is handed to the view when the answer is undone.
  */
-export function save(path, body, { text, memo, then }) {
+export function save(path, body, { text, memo = {}, then }) {
+  if (glance) return false;
   return change(
     "Not saved",
     async () => {
-      const { action } = await post(path, body);
-      given.write([...given.read(), { action, text, memo }]);
-      announce("Saved", text);
+      const { action, remark } = await post(path, body);
+      if (action) given.write([...given.read(), { action, text, memo }]);
+      announce(action ? "Saved" : "Unchanged", remark ? `${text}. ${remark}` : text);
     },
-    then,
+    async () => {
+      await then?.();
+      hold();
+    },
   );
 }
 
-export function undo(then) {
-  const last = given.read().at(-1);
+/** Take back the latest answer whose memo is `within` what the person sees. */
+export function undo(then, within = inView) {
+  const last = given.last(within);
   if (!last) return false;
   return change(
     "Not undone",
     async () => {
       await post("undo", { action: last.action });
-      given.write(given.read().slice(0, -1));
+      given.write(given.read().filter((entry) => entry !== last));
       announce("Undone", last.text);
     },
-    () => then(last.memo ?? {}),
+    () => then(last.memo),
   );
 }
 
-export const isSaving = () => busy;
+export const isSaving = () => saving;
+
+/** Drop answers for the length of a glance. Call it when what a key would answer has changed by itself. */
+export function hold() {
+  clearTimeout(glance);
+  glance = setTimeout(() => {
+    glance = null;
+    showBusy();
+  }, GLANCE);
+  showBusy();
+}
 
 /** Drop the entries that can no longer be undone. */
-export const dropUndos = (isGone) => given.write(given.read().filter(({ memo }) => !isGone(memo ?? {})));
+export const dropUndos = (isGone) => given.write(given.read().filter(({ memo }) => !isGone(memo)));
 
-export function showUndo() {
-  const last = given.read().at(-1);
+export function undoButton(act, within = inView, attributes = {}) {
+  const last = given.last(within);
+  return button("Undo", "U", act, { disabled: !last, title: last?.text, ...attributes });
+}
+
+/** From now on, the page's Undo reaches only the answers whose memo is `within`. */
+export function showUndo(within = inView) {
+  inView = within;
   const ask = () => document.dispatchEvent(new Event("undo"));
-  fill(
-    document.getElementById("undo"),
-    button("Undo", "U", ask, { class: "quiet", disabled: !last, title: last?.text }),
-  );
+  fill(document.getElementById("undo"), undoButton(ask, within, { class: "quiet" }));
 }
 
 export function announce(word, text) {
   fill(taken, h("b", word), " ", h("bdi", text));
+  taken.title = text;
   showUndo();
 }
 
+const showBusy = () => (document.body.ariaBusy = saving || glance ? true : null);
+
 async function change(failure, write, then) {
-  if (busy) return false;
-  busy = true;
-  document.body.setAttribute("aria-busy", true);
+  if (saving) return false;
+  saving = true;
+  showBusy();
   const slow = setTimeout(() => fill(taken, "Saving…"), SLOW);
   try {
     try {
@@ -91,10 +116,10 @@ async function change(failure, write, then) {
     }
     trouble("save");
     status.revision += 1;
-    await then?.();
+    await then();
     return true;
   } finally {
-    busy = false;
-    document.body.removeAttribute("aria-busy");
+    saving = false;
+    showBusy();
   }
 }

@@ -10,8 +10,8 @@ export const get = (path, values = {}) => request(`${path}?${query(values)}`);
 
 export const post = (path, body = {}) => request(path, { method: "POST", body: JSON.stringify(body) });
 
-export const pictureUrl = (image, { size, reference } = {}) =>
-  `api/picture?${query({ image, size, reference: reference || null, edition: status.edition })}`;
+export const pictureUrl = (image, { size, reference, crop } = {}) =>
+  `api/picture?${query({ image, size, crop, reference: reference || null, edition: status.edition })}`;
 
 export class RequestError extends Error {
   constructor(message, { unreachable = false } = {}) {

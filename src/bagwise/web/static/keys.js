@@ -35,16 +35,16 @@ function keyOf(event) {
   return event.key.length === 1 ? event.key.toUpperCase() : event.key;
 }
 
-// The second click of a double click must not answer what nobody has seen.
+// The second click of a double click must not act on whatever has taken the first one's place.
 document.addEventListener(
   "click",
-  (event) => event.detail > 1 && event.target.closest(".verdict, .question") && event.stopPropagation(),
+  (event) => event.detail > 1 && event.target.closest("button:not(.repeats)") && event.stopPropagation(),
   true,
 );
 
 document.addEventListener("keydown", (event) => {
   if (event.defaultPrevented || !event.key) return;
-  if (event.target.matches("input:not([type=checkbox], [type=range], [type=radio]), select")) {
+  if (event.target.matches("input:not([type=checkbox], [type=range], [type=radio]), select, textarea")) {
     if (event.key === "Escape" && !event.target.closest("dialog")) event.target.blur();
     return;
   }

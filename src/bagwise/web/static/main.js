@@ -1,7 +1,11 @@
 // The frame of the page: the views, the server's status, and the tools that are always there.
 //
-// A view is `{ label, needs, help, show(root, values) }`. `show` may return `{ refresh, reranked, undone }`:
-// to be called when answers have changed elsewhere, when a check has ended, and with an undone answer's memo.
+// A view is `{ label, needs, help, show(root, values, place) }`. `show` may return any of these:
+//   refresh()     answers have changed elsewhere
+//   reranked()    a check has ended
+//   keepsOrder    while this is true, the view asks for no check
+//   undoes(memo)  whether Undo may reach an answer from here
+//   undone(memo)  an answer has been taken back
 
 import { isSaving, showUndo, undo } from "./answers.js";
 import { RequestError, get, oneAtATime, post, status } from "./api.js";
@@ -10,7 +14,7 @@ import { showExport } from "./export.js";
 import { showHelp } from "./help.js";
 import { button, keyCap } from "./keys.js";
 import { trouble } from "./notices.js";
-import { here } from "./route.js";
+import { forgetPlaces, here, lastAddress, place } from "./route.js";
 import { browse } from "./views/browse.js";
 import { review } from "./views/review.js";
 import { teach } from "./views/teach.js";
@@ -21,20 +25,19 @@ const TABS = { review, teach, browse, words };
 const VIEWS = new Map(Object.entries({ ...TABS, word }));
 const part = (id) => document.getElementById(id);
 const current = () => VIEWS.get(here().view) ?? review;
-const lastPlaces = new Map();
 let shown = null;
 
 function route() {
   const view = current();
   const tab = view.tab ?? view;
-  lastPlaces.set(view, location.hash);
+  const kept = place();
   fill(
     part("views"),
     Object.entries(TABS).map(([name, each], at) =>
       h(
         "a",
         {
-          href: lastPlaces.get(each) || `#${name}`,
+          href: lastAddress(name),
           "aria-current": each === tab ? "page" : null,
           "aria-keyshortcuts": at + 1,
         },
@@ -47,8 +50,9 @@ function route() {
   const root = h(".view");
   fill(part("view"), root);
   part("view").focus();
-  shown = status[view.needs] ? view.show(root, here().values) : null;
+  shown = status[view.needs] ? view.show(root, here().values, kept) : null;
   if (!shown) fill(root, waiting());
+  showUndo((memo) => shown?.undoes?.(memo) ?? (view === teach || !memo.concept));
 }
 
 function waiting() {
@@ -70,14 +74,14 @@ function progress() {
 }
 
 async function rescan() {
-  await post("rescan");
+  await post("rescan").catch((error) => trouble("busy", error.message));
   await poll();
 }
 
 const poll = oneAtATime(async () => {
   const before = { ...status };
   try {
-    const now = await get("status", { rerank: current().needs === "checked" });
+    const now = await get("status", { rerank: current().needs === "checked" && !shown?.keepsOrder });
     // An answer of this tab's that crossed the reply has been counted, and shown, already.
     if (isSaving() || status.revision !== before.revision) now.revision = before.revision = status.revision;
     Object.assign(status, now);
@@ -88,11 +92,12 @@ const poll = oneAtATime(async () => {
   showStatus();
   const [needs, changed] = [current().needs, (field) => status[field] !== before[field]];
   if (!shown && !status[needs] && !changed("error") && status.error) return;
+  if (changed("edition")) forgetPlaces();
   if (!shown || !status[needs] || changed("edition")) route();
   else if (changed("revision")) shown.refresh?.();
   else if (changed("checks")) shown.reranked?.();
+  if (before.activity && !status.activity) trouble("busy");
   if (changed("edition")) trouble("source", status.warnings.join("\n"));
-  if (changed("project")) showUndo();
 });
 
 function showStatus() {

@@ -4,6 +4,8 @@ import { pictureUrl } from "./api.js";
 import { clamp, h } from "./dom.js";
 
 const HEAT_SIDE = 160;
+const MARGIN = 0.35; // Of a box's side: enough to see whether the thing goes on outside it.
+const LEAST_MARGIN = 0.02; // Of the image's side, so that an empty box has surroundings too.
 const SVG = "http://www.w3.org/2000/svg";
 
 export const thumbnail = (image, { reference, alt = "" } = {}) =>
@@ -12,8 +14,8 @@ export const thumbnail = (image, { reference, alt = "" } = {}) =>
 export const preload = (image) => (new Image().src = pictureUrl(image, { size: "large" }));
 
 /** A frame with exactly the image's shape, so that overlays may be placed in shares. Put it in a `.stage`. */
-export function picture(image, { size = "large", reference } = {}, ...overlays) {
-  const img = h("img", { src: pictureUrl(image, { size, reference }), alt: image, draggable: "false" });
+export function picture(image, { size = "large", reference, crop } = {}, ...overlays) {
+  const img = h("img", { src: pictureUrl(image, { size, reference, crop }), alt: image, draggable: "false" });
   const frame = h(".picture", img, overlays);
   const shape = () => {
     frame.style.setProperty("--ratio", img.naturalWidth / img.naturalHeight || 1);
@@ -24,12 +26,33 @@ export function picture(image, { size = "large", reference } = {}, ...overlays) 
   return frame;
 }
 
+/** A small picture that fills its parent: the whole image with its `boxes`, or the surroundings of one `box`. */
+export function framed(image, { reference, boxes = [], box } = {}) {
+  const crop = box && around(box);
+  const overlays = (box ? [within(crop, box)] : boxes).map((each) => boxOverlay(each));
+  return h(".stage.framed", picture(image, { size: "small", reference, crop }, overlays));
+}
+
 export function boxOverlay([left, top, right, bottom]) {
   const share = (value) => `${100 * value}%`;
   return h(".box", {
     style: { left: share(left), top: share(top), width: share(right - left), height: share(bottom - top) },
   });
 }
+
+/** A box and its margin, as far as the image reaches. */
+export function around([left, top, right, bottom]) {
+  const widened = (low, high) => {
+    const margin = Math.max(MARGIN * (high - low), LEAST_MARGIN);
+    return [clamp(low - margin, 0, 1 - LEAST_MARGIN), clamp(high + margin, LEAST_MARGIN, 1)];
+  };
+  const [[x0, x1], [y0, y1]] = [widened(left, Math.max(left, right)), widened(top, Math.max(top, bottom))];
+  return [x0, y0, x1, y1];
+}
+
+/** A box in shares of a crop. */
+export const within = (crop, box) =>
+  box.map((value, side) => (value - crop[side % 2]) / (crop[2 + (side % 2)] - crop[side % 2]));
 
 /** Outline the cells of `mask` that are 1, which may be in several pieces, and dim the rest. */
 export function regionOverlay(mask) {

@@ -1,22 +1,25 @@
 // One image at full size, with zoom, contrast, and its tags to edit.
 
-import { undo } from "./answers.js";
-import { get } from "./api.js";
+import { undo, undoButton } from "./answers.js";
+import { get, oneAtATime } from "./api.js";
 import { askWord, dialog } from "./dialogs.js";
 import { clamp, fill, h, term } from "./dom.js";
 import { saveExclusion, saveTag } from "./edits.js";
 import { button, shortcut } from "./keys.js";
-import { heatOverlay, picture } from "./picture.js";
-import { go } from "./route.js";
+import { boxOverlay, heatOverlay, picture } from "./picture.js";
+import { asLayer, go } from "./route.js";
 import { startConcept } from "./views/concepts.js";
 
 const MOST_ZOOM = 40;
 const NEUTRAL = { contrast: 0, brightness: 0, inverted: false };
 /** Kept from image to image, since a scanner's pictures all need the same. */
-const look = { ...NEUTRAL };
+const look = { ...NEUTRAL, hot: false };
 
-/** `step(±1)` gives a neighbour's name, and `heat(image)` a heat map. A `reference` image cannot be edited. */
-export function showImage(image, { reference = false, step, heat } = {}) {
+/**
+ * `step(±1)` gives a neighbour's name, `heat(image)` a heat map with its boxes, and `overlay(image)` what else to
+ * draw on it. A `reference` image cannot be edited.
+ */
+export function showImage(image, { reference = false, step, heat, overlay } = {}) {
   const stage = h(".stage.zoomable", { onwheel, onpointerdown, onpointermove, ondblclick: actualSize });
   const [name, side, level] = [h("h2"), h(".about"), h("output")];
   let frame, view;
@@ -25,11 +28,12 @@ export function showImage(image, { reference = false, step, heat } = {}) {
     if (!next) return;
     image = next;
     fill(name, h("bdi", image));
-    fill(stage, (frame = picture(image, { size: "full", reference })));
+    fill(stage, (frame = picture(image, { size: "full", reference }, overlay?.(image))));
     frame.firstChild.addEventListener("load", () => place(view));
     place({ zoom: 1, x: 0, y: 0 });
     adjust({});
     if (!reference) describe();
+    if (heat) drawHeat(frame);
   }
 
   function place({ zoom, x, y }) {
@@ -40,6 +44,7 @@ export function showImage(image, { reference = false, step, heat } = {}) {
       y: clamp(y, -room(frame.offsetHeight), room(frame.offsetHeight)),
     };
     frame.style.transform = `translate(${view.x}px, ${view.y}px) scale(${zoom})`;
+    frame.style.setProperty("--zoom", zoom);
     const scale = (zoom * frame.offsetWidth) / frame.firstChild.naturalWidth;
     level.textContent = Number.isFinite(scale) ? `${Math.round(100 * scale)}%` : "";
   }
@@ -73,14 +78,16 @@ export function showImage(image, { reference = false, step, heat } = {}) {
   function adjust(changes) {
     Object.assign(look, changes);
     frame.firstChild.style.filter = `invert(${+look.inverted}) brightness(${2 ** look.brightness}) contrast(${2 ** look.contrast})`;
+    frame.classList.toggle("cool", !look.hot);
     for (const [quality, input] of Object.entries(sliders)) input.value = look[quality];
   }
 
-  async function toggleHeat() {
-    const [shown, own] = [frame.querySelector(".heat"), frame];
-    if (shown) shown.remove();
-    else own.append(heatOverlay((await heat(image)).heat));
-  }
+  /** A box that the caller has drawn is the one to look at, so the map's own are left out. */
+  const drawHeat = oneAtATime(async (own) => {
+    const map = await heat(image);
+    if (!own.querySelector(".box")) own.append(...map.boxes.map((box) => boxOverlay(box)));
+    own.firstChild.after(heatOverlay(map.heat));
+  });
 
   async function describe() {
     const asked = image;
@@ -96,10 +103,7 @@ export function showImage(image, { reference = false, step, heat } = {}) {
         { "aria-label": `Remove ${tag.word}`, onclick: () => saveTag([image], tag, false, edited) },
         "×",
       );
-    const leave = (act) => () => {
-      element.close();
-      act();
-    };
+    const isOwn = (memo) => memo.image === image;
     fill(
       side,
       h("h3", excluded ? "Excluded from checks and exports" : "Tags"),
@@ -109,17 +113,9 @@ export function showImage(image, { reference = false, step, heat } = {}) {
       ),
       button("Add a tag…", "T", add),
       button(excluded ? "Take it back" : "Exclude", "X", () => saveExclusion([image], !excluded, edited)),
-      button(
-        "Find similar images",
-        "F",
-        leave(() => go("browse", { by: "similar", query: image })),
-      ),
-      button(
-        "Teach from this example…",
-        "G",
-        leave(() => startConcept({ example: image })),
-      ),
-      button("Undo", "U", () => undo(edited)),
+      button("Find similar images", "F", () => go("browse", { by: "similar", query: image })),
+      button("Teach from this example…", "G", () => startConcept({ example: image })),
+      undoButton(() => undo(edited, isOwn), isOwn),
     );
   }
 
@@ -156,8 +152,8 @@ export function showImage(image, { reference = false, step, heat } = {}) {
         h("h3", "Zoom ", level),
         h(
           ".row",
-          button("In", "Plus =", () => zoomBy(1.5)),
-          button("Out", "-", () => zoomBy(1 / 1.5)),
+          button("In", "Plus =", () => zoomBy(1.5), { class: "repeats" }),
+          button("Out", "-", () => zoomBy(1 / 1.5), { class: "repeats" }),
           button("1:1", "0", actualSize),
         ),
         h("label.slider", "Contrast", sliders.contrast),
@@ -167,7 +163,7 @@ export function showImage(image, { reference = false, step, heat } = {}) {
           button("Invert", "I", () => adjust({ inverted: !look.inverted })),
           button("Reset", "R", () => adjust(NEUTRAL)),
         ),
-        heat && button("Heat map", "H", toggleHeat),
+        heat && button("Heat map", "H", () => adjust({ hot: !look.hot })),
         h(
           "p.faint",
           `Scroll to zoom, drag or use the arrows to move.${step ? " Unzoomed, ← and → go to the next image." : ""}`,
@@ -179,5 +175,6 @@ export function showImage(image, { reference = false, step, heat } = {}) {
       ),
     ),
   );
+  asLayer(element);
   show(image);
 }

@@ -26,7 +26,7 @@ const COUNTS = {
   excluded: (total) => `${counted(total, "image")} excluded`,
 };
 
-function show(root, { by, query = "" }) {
+function show(root, { by, query = "" }, place) {
   if (!Object.hasOwn(COUNTS, by) || (!query && by !== "excluded")) by = "all";
   const [found, actions, nothing] = [
     h("p.found", { role: "status" }, "Searching…"),
@@ -43,47 +43,38 @@ function show(root, { by, query = "" }) {
         heat: by === "concept" && ((image) => get("concept/heat", { name: query, image })),
       }),
     changed: draw,
+    place,
   });
-
-  async function answered() {
-    grid.selected.clear();
-    await grid.reload();
-    grid.element.focus();
-  }
 
   async function addTag(images) {
     const word = await askWord(`Add a tag to ${counted(images.length, "image")}`, "Add", {
       value: by === "concept" ? query : "",
     });
-    if (word) saveTag(images, { word }, true, answered);
+    if (word) saveTag(images, { word }, true, grid.answered);
   }
 
   function draw() {
-    const images = grid.chosen;
+    const images = grid.chosen.map(({ image }) => image);
     const when = { disabled: !images.length };
-    const takesBack = grid.selected.size ? by === "excluded" : grid.current?.excluded;
+    const takesBack = grid.selected.length ? by === "excluded" : grid.current?.excluded;
     const count = COUNTS[by](grid.total, query);
     if (found.textContent !== count) fill(found, by === "similar" && thumbnail(query), h("bdi", count));
     fill(
       actions,
       h(
         "p",
-        grid.selected.size
+        grid.selected.length
           ? `${counted(images.length, "image")} selected`
           : h("bdi.faint", grid.current?.image),
       ),
-      button("Select all in view", "A", () => grid.selectInView(), { class: "quiet" }),
-      button("Select none", "Escape", () => grid.selectNone(), {
-        class: "quiet",
-        disabled: !grid.selected.size,
-      }),
+      grid.selectionButtons(),
       button("Zoom", "Z", () => grid.open(grid.current), when),
       button("Find similar", "F", () => go("browse", { by: "similar", query: grid.current.image }), when),
       button("Add a tag…", "T", () => addTag(images), when),
       button(
         takesBack ? "Take back" : "Exclude",
         "X",
-        () => saveExclusion(images, !takesBack, answered),
+        () => saveExclusion(images, !takesBack, grid.answered),
         when,
       ),
     );
@@ -106,13 +97,12 @@ function show(root, { by, query = "" }) {
     actions,
   );
   grid.element.focus();
-  const load = () =>
-    grid.reload().catch((error) => {
-      fill(found);
-      fill(nothing, empty("That cannot be shown", error.message));
-    });
-  load();
-  return { refresh: load, reranked: () => by === "tag" && load() };
+  const failed = (error) => {
+    fill(found);
+    fill(nothing, empty("That cannot be shown", error.message));
+  };
+  grid.start().catch(failed);
+  return { refresh: () => grid.reload().catch(failed) };
 }
 
 function searchForm(by, query) {

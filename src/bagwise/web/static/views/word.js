@@ -34,7 +34,7 @@ export const word = {
   show,
 };
 
-function show(root, values) {
+function show(root, values, place) {
   const side = values.side === "missing" ? "missing" : "wrong";
   const says = SIDES[side];
   const [heading, sides, actions, nothing] = [h("h2"), h(".chips"), h(".bar.actions"), h("div")];
@@ -68,16 +68,12 @@ function show(root, values) {
         heat: status.drawsHeat && ((image) => get("heat", { image, word: shown.word })),
       }),
     changed: draw,
+    place,
   });
-
-  async function answered() {
-    grid.selected.clear();
-    await grid.reload();
-    grid.element.focus();
-  }
+  const { answered } = grid;
 
   function draw() {
-    const images = grid.chosen;
+    const images = grid.chosen.map(({ image }) => image);
     const when = (style) => ({ class: style, disabled: !images.length });
     const how = images.length > 1 ? ` (${number(images.length)})` : "";
     fill(heading, term(shown));
@@ -101,15 +97,11 @@ function show(root, values) {
       actions,
       h(
         "p",
-        grid.selected.size
+        grid.selected.length
           ? `${counted(images.length, "image")} selected. Do they show it?`
           : "Click images to select them, then say whether they show it.",
       ),
-      button("Select all in view", "A", () => grid.selectInView(), { class: "quiet" }),
-      button("Select none", "Escape", () => grid.selectNone(), {
-        class: "quiet",
-        disabled: !grid.selected.size,
-      }),
+      grid.selectionButtons(),
       button(`Exclude${how}`, "X", () => saveExclusion(images, true, answered), when()),
       button(`Yes, ${says.yes}${how}`, "Y", () => saveTag(images, shown, true, answered), when("yes")),
       button(`No, ${says.no}${how}`, "N", () => saveTag(images, shown, false, answered), when("no")),
@@ -136,6 +128,20 @@ function show(root, values) {
   );
   grid.element.classList.add(side);
   grid.element.focus();
-  grid.reload();
-  return { refresh: () => grid.reload() };
+  grid.start();
+  const view = {
+    keepsOrder: true,
+    refresh: () => grid.reload(),
+    reranked() {
+      view.keepsOrder = true;
+      return grid.reload();
+    },
+    async undone() {
+      const before = grid.total;
+      await grid.reload();
+      // A check that knew the answer has no row for it, and only the next check brings that back.
+      view.keepsOrder = grid.total > before;
+    },
+  };
+  return view;
 }
