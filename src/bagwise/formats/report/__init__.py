@@ -8,11 +8,12 @@ from pathlib import Path
 
 import jinja2
 
-from bagwise.core.findings import Example, Explanation, WordSummary
+from bagwise.core.findings import Consignment, Explanation, WordSummary
 from bagwise.core.words import word_key
+from bagwise.findings.cards import Card, score_words
+from bagwise.findings.kinds import KINDS, TERMS, Domain
 from bagwise.formats.atomic import write_atomically
-from bagwise.formats.report.cards import Card, embed_pictures
-from bagwise.formats.report.wording import CARGO, PLAIN, percent
+from bagwise.formats.report.pictures import Cutout, cutout, embed_pictures
 
 
 def write_report(
@@ -22,17 +23,17 @@ def write_report(
     summary: str,
     explanations: Sequence[Explanation],
     words: Sequence[WordSummary],
-    thumbnail: Callable[[Example], bytes],
+    jpeg: Callable[[Cutout, bool], bytes],
     describe: Callable[[str], str] = lambda word: "",
     canonical: Callable[[str], str] = word_key,
-    cargo: bool = False,
+    domain: Domain = "photos",
+    consignments: Sequence[Consignment] = (),
     notes: Sequence[str] = (),
 ) -> None:
-    """Write the findings, in the order given, each with its evidence, and then the table of words.
+    """Write the consignments, then the findings in the order given, and then the table of words.
 
-    `thumbnail` gives an image's small JPEG, and is called once per image. `describe` gives what a code
-    means, or "". Two spellings are one word if `canonical` gives the same for both. A duplicate's twin
-    belongs among its look-alikes, which is where its tags are known from.
+    `jpeg(cutout, is_large)` is called once per picture. `describe` gives what a code means, or "". Two
+    spellings are one word if `canonical` gives the same for both.
     """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__, "templates"),
@@ -42,18 +43,28 @@ def write_report(
         lstrip_blocks=True,
     )
     templates.filters |= {"percent": percent, "thousands": "{:,.0f}".format, "canonical": canonical}
-    style = templates.get_template("report.css").render()
-    cards = [Card.of(explanation) for explanation in explanations]
+    templates.globals |= {"cutout": cutout, "group": _group, "score_words": score_words}
+    cards = [Card.of(explanation, domain) for explanation in explanations]
+    titles = {_group(name): kind.wording(domain).title for name, kind in KINDS.items()}
+    groups = titles | {"unflagged": "Not flagged"}
+    style = templates.get_template("report.css").render(groups=groups)
+    owners = {scan: each.consignment for each in consignments for scan in each.scans}
     judged = [word for word in words if word.judged]
     page = templates.get_template("report.html").render(
         title=title,
         summary=summary,
         notes=notes,
-        say=CARGO if cargo else PLAIN,
+        domain=domain,
+        kinds=KINDS,
+        terms=TERMS[domain],
         describe=describe,
+        consignments=consignments,
+        owners=owners,
+        first_cards={owners.get(card.finding.image): at + 1 for at, card in [*enumerate(cards)][::-1]},
         cards=cards,
-        counts=Counter(card.group for card in cards),
-        pictures=embed_pictures(cards, thumbnail),
+        groups=groups,
+        counts=Counter(_group(card.finding.finding, card.finding.flagged) for card in cards),
+        pictures=embed_pictures(cards, jpeg),
         judged=sorted(judged, key=lambda word: (-word.expected_wrong, word.word)),
         unjudged=sorted(
             (word for word in words if not word.judged), key=lambda word: (-word.count, word.word)
@@ -63,3 +74,13 @@ def write_report(
     )
     with write_atomically(path) as draft:
         draft.write_bytes(page.encode(errors="replace"))  # A file's name may not be valid Unicode.
+
+
+def percent(share: float) -> str:
+    """A whole percentage, which never rounds a doubt up to a certainty."""
+    return ">99%" if share > 0.99 else "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def _group(kind: str, flagged: str = "yes") -> str:
+    """The filter that shows a finding. One that is not flagged must not swell the count of its kind."""
+    return kind.replace(" ", "-") if flagged == "yes" else "unflagged"

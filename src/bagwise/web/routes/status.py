@@ -5,8 +5,8 @@ from dataclasses import asdict
 from fastapi import APIRouter
 
 from bagwise.core.progress import running
+from bagwise.findings.kinds import KINDS, TERMS, Domain
 from bagwise.formats.options import EXPORT_FORMATS
-from bagwise.formats.report.wording import CARGO, PLAIN
 from bagwise.web.routes.common import Json, State
 
 router = APIRouter()
@@ -39,7 +39,7 @@ def status(state: State, rerank: bool = False) -> Json:
         "summary": str(check.summary) if check else "",
         "advice": state.project.checker.advice(check.findings) if check else "",
         "hasTags": bool(tagging and tagging.tag_sets),
-        "wording": asdict(CARGO if tagging and tagging.consignments else PLAIN),
+        "wording": _wording("cargo" if tagging and tagging.consignments else "photos"),
         "formats": EXPORT_FORMATS,
     }
 
@@ -48,3 +48,14 @@ def status(state: State, rerank: bool = False) -> Json:
 def rescan(state: State) -> Json:
     state.load()
     return {}
+
+
+def _wording(domain: Domain) -> Json:
+    terms, titles = TERMS[domain], {name: kind.wording(domain).title for name, kind in KINDS.items()}
+    return {
+        "kinds": titles,
+        "word": terms.word,
+        "images": f"{terms.image}s",
+        "tagged": f"{terms.tag}s",
+        "untagged": f"no {terms.tag}s",
+    }
