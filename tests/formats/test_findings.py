@@ -16,20 +16,22 @@ from tests.formats.folders import scratch
 
 HEADER = "finding,image,tag,probability,flagged,suggestion,reason"
 text = st.text("ab é猫;,\"'=+-@(\n\u2028", min_size=1, max_size=6).map(str.strip).filter(bool)
-findings = st.builds(Finding, st.just("wrong"), text, text, st.floats(0, 1), st.just("yes"), text, text)
+findings = st.builds(
+    Finding, st.just("wrong"), text, text, st.floats(0, 1), st.just("yes"), text, text, st.none(), st.just("")
+)
 
 
 @given(st.lists(findings, max_size=4))
 def test_findings_read_back_whole_and_hold_no_formula(findings):
     with scratch() as root:
         write_findings(root / "f.csv", findings)
-        with (root / "f.csv").open(newline="", encoding="utf-8") as file:
+        with (root / "f.csv").open(newline="", encoding="utf-8-sig") as file:
             header, *rows = csv.reader(file)
         assert ",".join(header) == HEADER
         assert not any(cell.startswith("=") for row in rows for cell in row)
         with (root / "v.csv").open("w", newline="", encoding="utf-16") as file:
             csv.writer(file, delimiter=";").writerows([[*header, "Verdict"], *([*row, "Y"] for row in rows)])
-        assert [finding for _, finding, _ in read_verdicts(root / "v.csv")] == findings
+        assert [row.finding for row in read_verdicts(root / "v.csv").rows] == findings
 
 
 def test_the_split_is_the_last_column(tmp_path):
@@ -37,7 +39,9 @@ def test_the_split_is_the_last_column(tmp_path):
     for name in ("f.csv", "f.jsonl"):
         write_findings(tmp_path / name, [finding], splits={"a.jpg": "val"})
     assert (tmp_path / "f.csv").read_text() == f"{HEADER},split\nmismatch,a.jpg,,0.5,no,,,val\n"
-    assert json.loads((tmp_path / "f.jsonl").read_text()) == finding._asdict() | {"split": "val"}
+    assert json.loads((tmp_path / "f.jsonl").read_text()) == dict(
+        zip(HEADER.split(","), finding, strict=False)
+    ) | {"split": "val"}
 
 
 def test_verdicts_come_from_a_workbook(tmp_path):
@@ -46,7 +50,9 @@ def test_verdicts_come_from_a_workbook(tmp_path):
     for verdict in (True, None, 0, " No ", "?", "Replace"):
         book.active.append([verdict, "wrong", "a.jpg", 2006, 0.5, "yes", "dog"])
     book.save(tmp_path / "v.xlsx")
-    found = [(row, finding.tag, verdict) for row, finding, verdict in read_verdicts(tmp_path / "v.xlsx")]
+    found = [
+        (row, finding.tag, verdict) for row, finding, verdict, *_ in read_verdicts(tmp_path / "v.xlsx").rows
+    ]
     assert found == [(2, "2006", True), (4, "2006", False), (5, "2006", False), (7, "2006", "replace")]
 
 
@@ -76,7 +82,10 @@ def test_an_unclear_verdict_file_is_refused_before_any_row(tmp_path, content, me
             about=st.sampled_from(["tag", "concept", "merge"]),
             image=text,
             word=st.sampled_from(["cow", "é\u2028"]),
-            text=text,
+            replacement=text,
+            text=st.just(""),
+            box=st.none(),
+            new_box=st.none(),
             mask=st.sampled_from(["", pack_mask(np.eye(3, dtype=bool))]),
             claimed=st.booleans(),
         ),
@@ -91,7 +100,7 @@ def test_answers_read_back_whole_and_in_order_where_it_matters(answers):
         assert is_answers_file(root / "answers") and lines == sorted(lines)
     assert sorted(found, key=repr) == sorted(answers, key=repr)
     for in_series in (
-        lambda own: own.about == "merge",
+        lambda own: own.about != "concept",
         lambda own: (own.about, own.word) == ("concept", "cow"),
     ):
         assert list(filter(in_series, found)) == list(filter(in_series, answers))
@@ -100,7 +109,7 @@ def test_answers_read_back_whole_and_in_order_where_it_matters(answers):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('{"bagwise_answers": 2}', "Upgrade bagwise"),
+        ('{"bagwise_answers": 3}', "Upgrade bagwise"),
         ("<<<<<<< HEAD", "row 2: a merge conflict"),
         ('{"about": "tag", "yes": true, "word": "cat"}', "row 2: .*no image"),
         ('{"about": "concept", "yes": true, "image": "a", "word": "b", "mask": "9x9:AA"}', "row 2: its mask"),

@@ -1,117 +1,250 @@
-"""The source's tags with a person's answers applied. The source itself is never changed."""
+"""What the answers mean now. Checking, teaching, exports and the page all read them through `correct`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePosixPath
 
-from bagwise.core.answers import Answer
-from bagwise.core.tags import Tagging, TagSets
+from bagwise.core.answers import Answer, Target, merged_words
+from bagwise.core.findings import Finding
+from bagwise.core.tags import Amount, Annotation, Tagging, TagSets
+from bagwise.findings.kinds import KINDS
+from bagwise.project.corrected_image import CorrectedImage, find_phrase, same_box
 
 
 @dataclass(kw_only=True)
 class Corrections:
+    """The source with the answers applied. The source itself is never changed."""
+
+    # As they now stand, like the fields of `Tagging`. Excluded images are left out.
     tag_sets: TagSets
-    """As they now stand. Excluded images are left out."""
+    objects: dict[str, tuple[Annotation, ...]] = field(default_factory=dict)
+    captions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    amounts: dict[tuple[str, str], Amount] = field(default_factory=dict)
+
+    # What people have decided.
     verdicts: dict[tuple[str, str], bool] = field(default_factory=dict)
-    """Whether a word applies, by (image, canonical word), where a person has said."""
+    """Whether a word applies, by (image, canonical word)."""
     settled: dict[tuple[str, str], bool] = field(default_factory=dict)
-    """Whether a finding about a whole image is right, by (image, kind of finding)."""
+    """Whether a finding about a whole image is right, by (image, kind). A `confusion` has its word there."""
     conflicts: dict[tuple[str, str], Answer] = field(default_factory=dict)
     """Answers, by (image, canonical word), that the source was later edited against. The edit stands."""
+    unmended: list[Target] = field(default_factory=list)
+    """Corners, phrases and amounts that are known to be wrong, but were given no new value."""
     excluded: set[str] = field(default_factory=set)
+    """By a person, or as the evaluation split's side of a confirmed leak."""
     merged: dict[str, str] = field(default_factory=dict)
     """The spelling that takes a canonical word's place."""
     ignored: set[str] = field(default_factory=set)
     """Canonical words that are not judged."""
 
+    # The way from the source to here, for writers that copy it.
+    replaced: dict[tuple[str, str], str] = field(default_factory=dict)
+    """The word that takes a tag's place, by (image, canonical word)."""
+    object_edits: dict[tuple[str, int], Annotation | None] = field(default_factory=dict)
+    """By (image, place in `Tagging.objects`). `None` is removed. Answers about tags and merges are in it."""
+    added_objects: dict[str, tuple[Annotation, ...]] = field(default_factory=dict)
+    caption_edits: dict[tuple[str, int], str | None] = field(default_factory=dict)
+    """By (image, place in `Tagging.captions`)."""
+    amount_edits: dict[tuple[str, str], Amount] = field(default_factory=dict)
+    """By the keys of `Tagging.amounts`."""
+
+    tagging: Tagging = field(default_factory=Tagging, compare=False, repr=False)
+    touched: dict[str, CorrectedImage] = field(default_factory=dict, compare=False, repr=False)
+    """The images that an answer or a merge bears on, the excluded ones too."""
+
+    def tags(self, image: str) -> tuple[str, ...]:
+        """Its tags as they now stand, even if it is excluded."""
+        return self.touched[image].tags() if image in self.touched else self.tag_sets.get(image, ())
+
+    def settles(self, finding: Finding) -> bool:
+        """Whether a finding needs no answer, because it has one or what it doubts is gone."""
+        kind, image, canonical = finding.finding, finding.image, self.tagging.vocabulary.canonical
+        word = canonical(finding.tag)
+        if image in self.excluded or word in self.ignored or canonical(self.merged.get(word, word)) != word:
+            return True
+        if kind == "confusion":
+            return (word, kind) in self.settled
+        if KINDS[kind].target in ("image", "tag set"):  # With its twin excluded, a copy has to stay.
+            return (image, kind) in self.settled or (
+                kind == "duplicate" and finding.suggestion in self.excluded
+            )
+        if (state := self.touched.get(image)) is None:
+            return False
+        if finding.box:
+            return _settles_box(state, finding)
+        if captions := [each for each in state.captions if finding.tag in (each.first, each.now)]:
+            if kind == "wrong phrase" and not captions[0].answered:
+                return finding.phrase in state.phrases or not find_phrase(finding.phrase, captions[0].now)
+            return captions[0].answered or captions[0].now != finding.tag
+        is_there = word in map(canonical, state.tags())
+        if kind == "amount":
+            return not is_there or word in map(state.key, state.amounts)
+        if (image, word) in self.conflicts:
+            return False
+        return (image, word) in self.verdicts or is_there == (kind == "missing")
+
 
 def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Answer]) -> Corrections:
     """Apply `answers`, oldest first, to the images in `pictures` (fingerprints by name)."""
     canonical = tagging.vocabulary.canonical
-    result = Corrections(tag_sets=dict(tagging.tag_sets), merged=merged_words(tagging, answers))
     ignoring = {canonical(answer.word): answer.yes for answer in answers if answer.about == "ignore"}
-    result.ignored = {word for word, yes in ignoring.items() if yes}
-    if result.merged:
-        result.tag_sets = {
-            image: _respelled(tags, tagging, result) for image, tags in result.tag_sets.items()
-        }
-    as_claimed = dict(result.tag_sets)
+    result = Corrections(
+        tag_sets=dict(tagging.tag_sets),
+        objects=dict(tagging.objects),
+        captions=dict(tagging.captions),
+        amounts=dict(tagging.amounts),
+        settled={
+            (canonical(each.word), each.about): each.yes for each in answers if each.about == "confusion"
+        },
+        merged=merged_words(answers, canonical),
+        ignored={word for word, yes in ignoring.items() if yes},
+        tagging=tagging,
+    )
 
-    for answer, image, is_twin in followed(answers, pictures):
-        tags, claims = result.tag_sets.get(image, ()), set(map(canonical, as_claimed.get(image, ())))
-        if answer.about == "tag":
-            [word] = _respelled([answer.word], tagging, result)
-            key = canonical(word)
-            # A source that has not caught up with an image's new name has not changed its mind.
-            source_speaks = image in as_claimed or (image == answer.image and bool(as_claimed))
-            if answer.yes == answer.claimed != (key in claims) and source_speaks and not is_twin:
-                result.conflicts[image, key] = answer
-                continue
-            result.conflicts.pop((image, key), None)
-            result.verdicts[image, key] = answer.yes
-            if answer.yes:
-                result.tag_sets[image] = tags if key in map(canonical, tags) else (*tags, word)
-            elif tags:
-                result.tag_sets[image] = tuple(tag for tag in tags if canonical(tag) != key)
-        elif answer.about == "mismatch" and answer.text == tag_set_text(tagging, image):
-            result.settled[image, "mismatch"] = answer.yes
-            if answer.yes:
-                result.tag_sets[image] = tuple(t for t in tags if result.verdicts.get((image, canonical(t))))
-        elif answer.about in ("unusual", "duplicate") and not is_twin:
+    def touch(image: str) -> CorrectedImage:
+        if image not in result.touched:
+            result.touched[image] = CorrectedImage(image, tagging, result.merged)
+        return result.touched[image]
+
+    holders = _holders(pictures, chain.from_iterable((each.picture, each.copy_of) for each in answers))
+    for answer, image, is_twin in _followed((each for each in answers if each.about != "concept"), holders):
+        if is_twin and answer.about in ("exclude", "unusual", "duplicate"):
+            continue
+        if touch(image).apply(answer, is_twin=is_twin) and answer.about in (
+            "mismatch",
+            "unusual",
+            "duplicate",
+        ):
             result.settled[image, answer.about] = answer.yes
-        elif answer.about == "exclude" and not is_twin:
+        if answer.about == "exclude":
             (result.excluded.add if answer.yes else result.excluded.discard)(image)
-
-    for image in result.excluded:
-        result.tag_sets.pop(image, None)
+        elif answer.about == "duplicate" and answer.yes:
+            copies = [name for name in holders.get(answer.copy_of or answer.picture, ()) if name != image]
+            if leaked := _leaked(image, [name for name in copies if name not in result.excluded], tagging):
+                touch(leaked)
+                result.excluded.add(leaked)
+    for image in _respelled(tagging, result.merged):
+        touch(image)
+    for state in result.touched.values():
+        _take_tags(result, state)
+        _take_parts(result, state)
     return result
 
 
-def followed(answers: Sequence[Answer], pictures: Mapping[str, str]) -> Iterator[tuple[Answer, str, bool]]:
-    """Yield each answer with every image that now holds its picture, and whether that is only a twin
-    of the image that was answered.
-    """
+def _take_tags(result: Corrections, state: CorrectedImage) -> None:
+    image, tags = state.image, state.tags()
+    if image in result.excluded:
+        result.tag_sets.pop(image, None)
+    elif tags or image in result.tag_sets:  # To refuse a word does not say that the image shows nothing.
+        result.tag_sets[image] = tags
+    result.verdicts |= {(image, word): yes for word, yes in state.verdicts(tags).items()}
+    result.conflicts |= {(image, word): answer for word, answer in state.conflicts.items()}
+    result.replaced |= {(image, word): new for word, new in state.replaced().items()}
+
+
+def _take_parts(result: Corrections, state: CorrectedImage) -> None:
+    """Its boxes, captions and amounts."""
+    image = state.image
+    declared = {word: amount for word in state.claims if (amount := result.amounts.pop((image, word), None))}
+    if image in result.excluded:
+        result.objects.pop(image, None)
+        result.captions.pop(image, None)
+        return
+    if state.objects:
+        now = [state.annotation(each) if state.stands(each) else None for each in state.objects]
+        first = result.tagging.objects.get(image, ())
+        result.object_edits |= {(image, at): now[at] for at, own in enumerate(first) if now[at] != own}
+        if added := tuple(filter(None, now[len(first) :])):
+            result.added_objects[image] = added
+        if first or added:
+            result.objects[image] = tuple(filter(None, now))
+        loose = [own for own, each in zip(now, state.objects, strict=True) if own and each.fits is False]
+        result.unmended += [Target(image, own.word, own.box) for own in loose]
+    if state.captions:
+        result.captions[image] = tuple(each.now for each in state.captions if each.now)
+        for at, each in enumerate(state.captions):
+            if each.now != each.first:
+                result.caption_edits[image, at] = each.now or None
+            false = [
+                phrase for phrase, true in state.phrases.items() if not true and find_phrase(phrase, each.now)
+            ]
+            result.unmended += [Target(image, each.now, phrase=phrase) for phrase in false]
+    for word, amount in declared.items():
+        now_word = result.replaced.get((image, result.tagging.vocabulary.canonical(word)), word)
+        now_amount, is_right = state.amounts.get(word, (amount, True))
+        if now_word in result.tag_sets.get(image, ()):
+            result.amounts.setdefault((image, now_word), now_amount)
+            if now_amount != amount:
+                result.amount_edits[image, word] = now_amount
+            if not is_right:
+                result.unmended.append(Target(image, now_word))
+
+
+def _settles_box(state: CorrectedImage, finding: Finding) -> bool:
+    assert finding.box
+    named = Annotation(finding.tag, finding.box)
+    if finding.finding == "missing box":
+        answered = [each for each in state.objects if not each.claimed or each.now != each.first]
+        return state.verdicts(state.tags()).get(state.key(finding.tag)) is False or any(
+            state.same_object(named, own) for each in answered for own in (each.first, each.now)
+        )
+    same = [each for each in state.objects if same_box(each.now.box, named.box) and state.stands(each)]
+    same = [each for each in same if state.key(each.now.word) == state.key(named.word)]
+    if finding.finding == "invalid box":  # Of a doubled box, one was to stay.
+        return not same or any(each.class_answered for each in state.boxes_at(named))
+    return all(
+        each.class_answered if finding.finding == "wrong box" else each.fits is not None for each in same
+    )
+
+
+def _leaked(image: str, copies: Sequence[str], tagging: Tagging) -> str | None:
+    """Of an image and a copy in another split, the one that is there to evaluate on."""
+    split = tagging.splits.get(image)
+    for copy in copies:
+        if split and tagging.splits.get(copy, split) != split:
+            return copy if split == "train" else image
+    return None
+
+
+def _respelled(tagging: Tagging, merged: Mapping[str, str]) -> list[str]:
+    """The images that carry a merged word."""
+    if not merged:
+        return []
+    words = set(chain.from_iterable(tagging.tag_sets.values()))
+    old = {word for word in words if tagging.vocabulary.canonical(word) in merged}
+    return [image for image, tags in tagging.tag_sets.items() if not old.isdisjoint(tags)]
+
+
+def _holders(pictures: Mapping[str, str], wanted: Iterable[str]) -> dict[str, list[str]]:
+    """The images that now hold each of the `wanted` pictures."""
     holders: dict[str, list[str]] = defaultdict(list)
-    if answered := {answer.picture for answer in answers}:
+    if wanted := set(wanted):
         for image, picture in pictures.items():
-            if picture in answered:
+            if picture in wanted:
                 holders[picture].append(image)
+    return holders
+
+
+def _followed(
+    answers: Iterable[Answer], holders: Mapping[str, list[str]]
+) -> Iterator[tuple[Answer, str, bool]]:
+    """Each answer with every image that now holds its picture, and whether that is only a twin."""
     for answer in answers:
         images = holders.get(answer.picture, [])
         same = _present_name(answer, images)
         yield from ((answer, image, image != same) for image in images)
 
 
-def tag_set_text(tagging: Tagging, image: str) -> str:
-    """An answer about a whole tag set keeps this, and lapses when the source claims another."""
-    return "\n".join(sorted(set(map(tagging.vocabulary.canonical, tagging.tag_sets.get(image, ())))))
-
-
-def merged_words(tagging: Tagging, answers: Sequence[Answer]) -> dict[str, str]:
-    canonical, merged = tagging.vocabulary.canonical, dict[str, str]()
-    for answer in answers:
-        if answer.about == "merge" and answer.yes:
-            old, new = canonical(answer.word), merged.get(canonical(answer.text), answer.text)
-            new = answer.text if canonical(new) == old else new  # A merge back reverses the first.
-            merged = {word: new if canonical(into) == old else into for word, into in merged.items()}
-            merged[old] = new
-    return merged
-
-
 def _present_name(answer: Answer, holders: list[str]) -> str:
     """Which of the images that now hold its picture was answered. If none can be told, its old name."""
-    twins = answer.text.split("\n") if answer.about == "exclude" and answer.text else []
     # When an excluded copy is deleted, a twin that was to stay must not look like its new name.
-    if answer.image in holders or len(holders) <= len(twins):
+    if answer.image in holders or len(holders) <= len(answer.twins):
         return answer.image
-    others = [image for image in holders if image not in twins]
+    others = [image for image in holders if image not in answer.twins]
     old = PurePosixPath(answer.image)
     for ending in (old.name, f"{old.parent.name}/{old.name}"):  # Several have moved: go by their names.
         if len(others) > 1:
             others = [image for image in others if f"/{image}".endswith(f"/{ending}")]
     return others[0] if len(others) == 1 else answer.image
-
-
-def _respelled(tags: Iterable[str], tagging: Tagging, corrections: Corrections) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(corrections.merged.get(tagging.vocabulary.canonical(t), t) for t in tags))

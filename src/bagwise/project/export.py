@@ -13,7 +13,7 @@ from bagwise.formats.export import Export
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.write import write_tags
-from bagwise.project.corrections import Corrections, followed
+from bagwise.project.corrections import Corrections
 from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -83,7 +83,7 @@ def export(
         options=ReadOptions(**tagging.options),
         tagging=tagging,
         tag_sets=corrections.tag_sets,
-        replaced=_replacements(workspace, corrections),
+        replaced=corrections.replaced,
         excluded=corrections.excluded,
         predictions=_predictions(workspace, corrections, format) if predictions else None,
     )
@@ -111,28 +111,6 @@ def _export_answers(workspace: Workspace, out: Path) -> Exported:
     answers = workspace.records.answers()
     write_answers(out, answers)
     return Exported(path=out, answers=len(answers))
-
-
-def _replacements(workspace: Workspace, corrections: Corrections) -> dict[tuple[str, str], str]:
-    """The word that takes each tag's place, through a merge of spellings or an accepted suggestion."""
-    canonical, merged = workspace.tagging.vocabulary.canonical, corrections.merged
-    answers = [own for own in workspace.records.answers() if own.about == "tag" and own.text and not own.yes]
-    if not answers and not merged:
-        return {}
-
-    def final(word: str) -> str:
-        return merged.get(canonical(word), word)
-
-    pictures = workspace.pictures if answers else {}
-    accepted = {
-        (image, canonical(final(own.word))): own.text for own, image, _ in followed(answers, pictures)
-    }
-    return {
-        (image, canonical(word)): new
-        for image, words in workspace.tagging.tag_sets.items()
-        for word in words
-        if (new := final(accepted.get((image, canonical(final(word))), word))) != word
-    }
 
 
 def _predictions(workspace: Workspace, corrections: Corrections, format: str) -> dict[str, list[Prediction]]:

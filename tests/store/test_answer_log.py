@@ -10,7 +10,7 @@ import pytest
 
 from bagwise import BagwiseError, Project
 from bagwise.core.answers import unpack_mask
-from bagwise.store import database, records
+from bagwise.store import answer_log, database
 from tests.processes import run
 
 
@@ -39,7 +39,7 @@ def test_a_project_of_format_1_opens_with_all_its_answers(old):
 
 def test_a_migration_runs_once_and_keeps_the_answers(old, monkeypatch):
     step = "ALTER TABLE answers ADD COLUMN note TEXT; UPDATE answers SET note = 'migrated'"
-    monkeypatch.setattr(records, "MIGRATIONS", (*records.MIGRATIONS, step))
+    monkeypatch.setattr(answer_log, "MIGRATIONS", (*answer_log.MIGRATIONS, step))
     assert_whole(old)
     assert_whole(old)
     with connected(old) as connection:
@@ -49,10 +49,10 @@ def test_a_migration_runs_once_and_keeps_the_answers(old, monkeypatch):
 def test_a_migration_that_fails_halfway_changes_nothing(old, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(
-            records, "MIGRATIONS", (*records.MIGRATIONS, "DELETE FROM answers; SELECT * FROM absent")
+            answer_log, "MIGRATIONS", (*answer_log.MIGRATIONS, "DELETE FROM answers; SELECT * FROM absent")
         )
         with pytest.raises(BagwiseError):
-            records.Records(old / "project")
+            answer_log.AnswerLog(old / "project")
     assert_whole(old)
 
 
@@ -70,4 +70,4 @@ def test_a_file_that_another_program_keeps_locked_is_named(old, monkeypatch):
     with connected(old) as connection:
         connection.execute("BEGIN EXCLUSIVE")
         with pytest.raises(BagwiseError, match=r"project\.sqlite locked"):
-            records.Records(old / "project")
+            answer_log.AnswerLog(old / "project")

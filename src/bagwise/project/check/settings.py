@@ -1,0 +1,72 @@
+"""What a project remembers of how to check it: the words to ignore, and the reference."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from bagwise.core.errors import InputError, bad_file
+from bagwise.formats.options import ReadOptions
+from bagwise.project.aliases import AnyPath
+from bagwise.project.check.reference import Reference
+from bagwise.project.workspace import Workspace
+
+Places = dict[str, list[str]]
+"""Where a reference's "folder" is, and its "tags" and "project" if they were given."""
+
+
+class CheckSettings:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._records = workspace, workspace.records
+        self._reference: Reference | None = None
+
+    @property
+    def ignore(self) -> list[str]:
+        return self._records.setting("ignore", [])
+
+    def remember_ignore(self, patterns: Sequence[str]) -> None:
+        patterns = [patterns] if isinstance(patterns, str) else patterns
+        self._records.remember("ignore", [pattern for pattern in patterns if pattern])
+
+    def remember_reference(
+        self, folder: AnyPath | Literal[False] | None, *, tags: AnyPath | None, project: AnyPath | None
+    ) -> None:
+        """What is left out stays as it was, unless the folder is another. `False` forgets it all."""
+        paths = {"folder": folder, "tags": tags, "project": project}
+        chosen = {name: self._workspace.memorable(Path(path)) for name, path in paths.items() if path}
+        last = self._records.setting("reference") or {}
+        if folder is not False and chosen.get("folder") in (None, last.get("folder")):
+            chosen = last | chosen
+        if chosen == last:
+            return
+        if chosen and "folder" not in chosen:
+            raise InputError("--reference-tags and --reference-project need --reference, the trusted folder.")
+        if chosen:
+            self._opened(chosen)  # So that a mistyped one is not remembered.
+        self._records.remember("reference", chosen or None)
+
+    def reference(self) -> Reference | None:
+        """The remembered reference, as its files now are."""
+        chosen = self._records.setting("reference")
+        return self._opened(chosen) if chosen else None
+
+    def _opened(self, chosen: Places) -> Reference:
+        paths = {name: self._workspace.recalled(places) for name, places in chosen.items()}
+        self._refuse_unfit(paths["folder"])
+        options = ReadOptions(
+            tags=str(paths["tags"]) if "tags" in paths else None,
+            vocabulary=self._workspace.tagging.options.get("vocabulary"),
+        )
+        identity = paths["folder"], paths.get("project"), options, tuple(self.ignore)
+        if self._reference is None or self._reference.identity != identity:
+            self._reference = Reference(*identity)
+        self._reference.refresh()
+        return self._reference
+
+    def _refuse_unfit(self, trusted: Path) -> None:
+        if not trusted.is_dir():
+            fix = "Name the trusted folder with --reference, or do without one with --no-reference"
+            raise bad_file(trusted, cause="the reference is no folder", fix=fix)
+        ours, theirs = self._workspace.folder.resolve(), trusted.resolve()
+        if ours.is_relative_to(theirs) or theirs.is_relative_to(ours):
+            cause = "the reference and the folder to check overlap, so images would vouch for their own tags"
+            raise bad_file(trusted, cause=cause, fix="Keep the new images in a folder beside it")
