@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 log = logging.getLogger(__name__)
@@ -11,6 +12,11 @@ SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff"),
     *(".avif", ".heic", ".heif", ".jp2", ".pgm", ".ppm", ".pbm"),
 )
+RAW_SUFFIXES = (
+    *(".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".raf", ".orf", ".rw2", ".pef"),
+    *(".srw", ".rwl", ".3fr", ".iiq", ".erf", ".mef", ".mos", ".mrw", ".kdc", ".x3f"),
+)
+"""Not `.raw`, which is as often a dump of anything else."""
 CLUTTER = {"__MACOSX", "@eaDir", "$RECYCLE.BIN"}
 """Folders in which archivers, file servers and Windows keep things that look like images."""
 
@@ -37,12 +43,37 @@ def walk(folder: Path, *, skip: Path | None = None) -> Iterator[tuple[str, os.Di
 
 
 def is_image(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
+    return name.lower().endswith(SUFFIXES) or is_raw(name)
+
+
+def is_raw(name: str) -> bool:
+    return name.lower().endswith(RAW_SUFFIXES)
+
+
+def image_entries(folder: Path, *, skip: Path | None = None) -> list[tuple[str, os.DirEntry[str]]]:
+    """The images under `folder`, as `walk` gives them. A RAW file and its JPEG are one photo: the JPEG."""
+    found = [(name, entry) for name, entry in walk(folder, skip=skip) if is_image(name)]
+    if not (raws := [(name, entry) for name, entry in found if is_raw(name)]):
+        return found
+    developed = [(name, entry) for name, entry in found if not is_raw(name)]
+    stems = {_stem(name) for name, _ in developed}
+    alone = [(name, entry) for name, entry in raws if _stem(name) not in stems]
+    if alone and find_spec("rawpy") is None:
+        advice = """They need the 'raw' extra. In a clone of bagwise, run: pip install ".[raw]\""""
+        log.warning(
+            "Skipped the camera RAW files (%s), such as %s. %s", f"{len(alone):,}", alone[0][0], advice
+        )
+        return developed
+    return developed + alone
 
 
 def find_images(folder: Path, *, skip: Path | None = None) -> list[str]:
     """The sorted names of the images under `folder`."""
-    return sorted(name for name, _ in walk(folder, skip=skip) if is_image(name))
+    return sorted(name for name, _ in image_entries(folder, skip=skip))
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0].lower()
 
 
 def _visible(path: str) -> list[os.DirEntry[str]]:

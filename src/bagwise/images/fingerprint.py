@@ -4,15 +4,31 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from PIL import Image
 
 from bagwise.core.arrays import blocks
-from bagwise.images.decode import JPEGS, as_seen, open_image, orientation
+from bagwise.core.errors import BagwiseError
+from bagwise.images.decode import (
+    END_OF_IMAGE,
+    JPEGS,
+    as_rgb,
+    as_seen,
+    is_deep_grey,
+    open_image,
+    orientation,
+    upright,
+)
+from bagwise.images.depth import has_deep_colour, stretched
+from bagwise.images.tiff import is_misread
 
 MARKER = re.compile(rb"\xff+([^\x00\xff])")
 START_OF_SCAN = 0xDA
-END_OF_IMAGE = b"\xff\xd9"
 METADATA = {*range(0xE0, 0xF0), 0xFE} - {0xEE}
 """JPEG's application segments and comments, less Adobe's, which says how colours are coded."""
 STRIP = 256
@@ -23,14 +39,25 @@ def fingerprint(path: Path) -> str:
     """32 hex digits. Answers are stored under it, so it must never change between versions.
 
     A JPEG is known by its coded data and its orientation, since decoders differ in the last bit.
-    Any other image is known by its pixels.
+    Any other image is known by its pixels. Where version 0.1 showed other pixels, as for a scan with a hot
+    pixel, the digits of that view come first, and 32 more follow: see `earlier_fingerprint`.
     """
     with open_image(path) as image:
         if image.format in JPEGS:
-            return digest(bytes([orientation(image)]), *_coded_segments(path.read_bytes()))
-        seen = as_seen(image)
-        strips = (seen.crop((0, rows.start, seen.width, rows.stop)) for rows in blocks(seen.height, STRIP))
-        return _digest(chain([b"%d x %d" % seen.size], (strip.tobytes() for strip in strips)))
+            file = cast(Any, image).fp
+            turn, _ = orientation(image), file.seek(0)
+            return digest(bytes([turn]), *_coded_segments(file.read()))
+        may_differ = is_deep_grey(image) or has_deep_colour(image) or is_misread(image)
+        own = _pixels(as_seen(image))
+    with suppress(BagwiseError):
+        if may_differ and (earlier := _first_view(path)) != own:
+            return earlier + own
+    return own
+
+
+def earlier_fingerprint(fingerprint: str) -> str:
+    """What version 0.1 stored answers about this picture under."""
+    return fingerprint[:32]
 
 
 def digest(*parts: bytes | memoryview) -> str:
@@ -40,6 +67,17 @@ def digest(*parts: bytes | memoryview) -> str:
 def stamp(status: os.stat_result) -> str:
     """What changes when a file is edited or another takes its place, so that the rest need not be read."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _first_view(path: Path) -> str:
+    with open_image(path) as file:
+        image = upright(file)
+        return _pixels(as_rgb(stretched(np.asarray(image), strays=False) if is_deep_grey(image) else image))
+
+
+def _pixels(seen: Image.Image) -> str:
+    strips = (seen.crop((0, rows.start, seen.width, rows.stop)) for rows in blocks(seen.height, STRIP))
+    return _digest(chain([b"%d x %d" % seen.size], (strip.tobytes() for strip in strips)))
 
 
 def _digest(parts: Iterable[bytes | memoryview]) -> str:
