@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     required=True,
     help="Findings with a `verdict` column (yes, no or replace), or a file of `export --format answers`.",
 )
-def command(project: Project, source: str) -> None:
+@click.option(
+    "--by", metavar="NAME", help="Who answers, where the file does not say.  [default: your login name]"
+)
+def command(project: Project, source: str, by: str | None) -> None:
     """Take your verdicts on findings from a file."""
+    project.workspace.records.by = by or ""
     count = project.answer_from(source)
     click.echo(f"Took {counted(count, 'answer')}. `bagwise export` writes the corrected tags.")

@@ -1,13 +1,21 @@
 """The options that say where the tags are and how to read them."""
 
+from __future__ import annotations
+
 import functools
+import logging
 from collections.abc import Callable
-from dataclasses import fields
-from typing import Any
+from dataclasses import asdict, fields
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from bagwise.formats.options import FORMATS, ReadOptions
+
+if TYPE_CHECKING:
+    from bagwise.project.project import Project
+
+log = logging.getLogger(__name__)
 
 _OPTIONS = (
     click.option(
@@ -26,16 +34,31 @@ _OPTIONS = (
     click.option("--tag-column", metavar="NAME", help="The table's column of tags."),
     click.option("--separator", metavar="TEXT", help="What stands between tags: a character, space or none."),
     click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
+    click.option(
+        "--forget",
+        multiple=True,
+        metavar="NAME",
+        help="Stop remembering an option, such as vocabulary or ignore; or all. May be repeated.",
+    ),
 )
 
 
 def tag_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options to a command, which gets them as one argument, `options: ReadOptions`."""
+    """Add the options to a command, which gets them as one argument, `options: ReadOptions`.
+
+    Each run names the options that it was not given but remembers.
+    """
 
     @functools.wraps(command)
-    def with_options(**arguments: Any) -> Any:
+    def with_options(*, project: Project, forget: tuple[str, ...], **arguments: Any) -> Any:
+        from bagwise.project import settings
+
         options = ReadOptions(**{field.name: arguments.pop(field.name) for field in fields(ReadOptions)})
-        return command(options=options, **arguments)
+        if forget:
+            settings.forget(project.workspace, *forget)
+        if earlier := settings.still_in_force(project.workspace, asdict(options) | arguments):
+            log.info("Remembered: %s. --forget NAME drops one.", " ".join(map(str, earlier)))
+        return command(project=project, options=options, **arguments)
 
     for option in reversed(_OPTIONS):
         option(with_options)

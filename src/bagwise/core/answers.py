@@ -152,6 +152,16 @@ class Answer:
         return self.question == other.question
 
 
+class Entry(NamedTuple):
+    """An answer in a project's log, with its action and what became of it."""
+
+    action: int
+    answer: Answer
+    undone: bool
+    undone_time: str
+    undone_by: str
+
+
 def merged_words(answers: Iterable[Answer], canonical: Callable[[str], str] = word_key) -> dict[str, str]:
     """The spelling that takes each canonical word's place, after the merges among `answers`."""
     latest: dict[str, Answer] = {}

@@ -88,6 +88,18 @@ def box_text(box: Box | None) -> str:
     return " ".join(f"{round(float(corner), 5) + 0:g}" for corner in box) if box else ""
 
 
+def columns_of(path: Path) -> set[str]:
+    """The columns of any table; none if it is not one. With the header of `check`, it is not read on."""
+    with path.open("rb") as file:
+        header = file.readline(1000).removeprefix(codecs.BOM_UTF8).rstrip().decode("latin-1").split(",")
+    if {*_COLUMNS} <= {*header} <= {*Finding._fields, "split"}:
+        return {*header}
+    try:
+        return {key for sheet in read_sheets(path) for key in sheet.keys}
+    except InputError:
+        return set()
+
+
 def read_findings(path: PathLike[str] | str) -> Iterator[Finding]:
     """The flagged rows of a findings file, as `check` wrote it or as a spreadsheet saved it."""
     for sheet in _findings_sheets(Path(path)):

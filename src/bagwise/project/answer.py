@@ -15,6 +15,7 @@ from bagwise.core.tags import Annotation, Box
 from bagwise.core.words import word_key
 from bagwise.findings.kinds import KINDS, kind_named
 from bagwise.formats.values import number
+from bagwise.images.fingerprint import earlier_fingerprint
 from bagwise.project.corrected_image import CaptionState, CorrectedImage, ObjectState, find_phrase
 from bagwise.project.workspace import Workspace
 
@@ -150,8 +151,9 @@ class Answering:
     def now(self, image: str) -> CorrectedImage:
         """One image with its answers, in a time that does not grow with the project."""
         state = self._source(image)
-        for answer in self._workspace.records.answers(picture=self._picture(image)):
-            state.apply(answer, is_twin=answer.image != image and answer.image in self._pictures)
+        for picture in dict.fromkeys([earlier_fingerprint(self._picture(image)), self._picture(image)]):
+            for answer in self._workspace.records.answers(picture=picture):
+                state.apply(answer, is_twin=answer.image != image and answer.image in self._pictures)
         return state
 
     def _refuse_other_tags(self, finding: Finding) -> None:

@@ -14,7 +14,7 @@ from bagwise.core.errors import InputError, bad_file, bad_row
 from bagwise.core.findings import Finding
 from bagwise.core.words import counted
 from bagwise.formats.answers import is_answers_file, read_answers
-from bagwise.formats.findings import VerdictRow, box_text, read_verdicts, unscrambled
+from bagwise.formats.findings import VerdictRow, box_text, columns_of, read_verdicts, unscrambled
 from bagwise.formats.names import ImageNames
 from bagwise.images.fingerprint import digest
 from bagwise.project.answer import Answering
@@ -43,6 +43,25 @@ def answer_from(workspace: Workspace, path: Path) -> int:
     if len(taking.overtaken) > MAX_NAMED:
         log.warning("In all, %s were left out for such reasons.", counted(len(taking.overtaken), "answer"))
     return taking.new + taking.repeated
+
+
+def refuse_lost_verdicts(workspace: Workspace, path: Path) -> None:
+    """Findings may take the place of earlier findings, but not of verdicts that were never taken."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    columns = columns_of(path)
+    if not {"finding", "image"} <= columns:
+        raise bad_file(path, cause="it exists, and is not a findings file", fix="Write to another place")
+    if "verdict" in columns:
+        taking = _Import(_Earlier([entry.answer for entry in workspace.records.entries()]))
+        fix = "Take them with `bagwise answer --from`, or write to another place"
+        refusal = bad_file(path, cause="it holds verdicts that have not been taken", fix=fix)
+        try:
+            _VerdictFile(workspace, path).take(taking)
+        except InputError as error:
+            raise refusal from error
+        if any(taking.earlier.last(answer) != answer for answer in taking.answers):
+            raise refusal
 
 
 class _Earlier:

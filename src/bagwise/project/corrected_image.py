@@ -109,10 +109,13 @@ class CorrectedImage:
 
     def replaced(self) -> dict[str, str]:
         """The word that takes the place of each of the source's, by its canonical form."""
-        pairs = (
-            (word, self.shown(self._replacements.get(self._canonical(word), word))) for word in self.claims
-        )
-        return {self._canonical(word): new for word, new in pairs if new != word}
+        new = {}
+        for word in self.claims:
+            key = self._canonical(word)
+            now = self._replacements.get(key, word if self._said.get(key, True) else "")
+            if now and self.shown(now) != word:
+                new[key] = self.shown(now)
+        return new
 
     def stands(self, state: ObjectState) -> bool:
         confirmed = state.class_answered or self._said.get(self._canonical(state.now.word))

@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 
 from bagwise.core.answers import Answer, Target, merged_words
 from bagwise.core.findings import Finding
-from bagwise.core.tags import Amount, Annotation, Tagging, TagSets
+from bagwise.core.tags import Amount, Annotation, BoxEdit, Tagging, TagSets
 from bagwise.findings.kinds import KINDS
+from bagwise.images.fingerprint import earlier_fingerprint
 from bagwise.project.corrected_image import CorrectedImage, find_phrase, same_box
 
 
@@ -42,13 +43,12 @@ class Corrections:
     # The way from the source to here, for writers that copy it.
     replaced: dict[tuple[str, str], str] = field(default_factory=dict)
     """The word that takes a tag's place, by (image, canonical word)."""
-    object_edits: dict[tuple[str, int], Annotation | None] = field(default_factory=dict)
-    """By (image, place in `Tagging.objects`). `None` is removed. Answers about tags and merges are in it."""
-    added_objects: dict[str, tuple[Annotation, ...]] = field(default_factory=dict)
-    caption_edits: dict[tuple[str, int], str | None] = field(default_factory=dict)
-    """By (image, place in `Tagging.captions`)."""
-    amount_edits: dict[tuple[str, str], Amount] = field(default_factory=dict)
-    """By the keys of `Tagging.amounts`."""
+    box_edits: dict[str, list[BoxEdit]] = field(default_factory=dict)
+    """By image, wherever its tags alone do not tell what became of its boxes."""
+    recaptioned: dict[tuple[str, str], str] = field(default_factory=dict)
+    """What a caption becomes, by (image, caption); "" removes it."""
+    new_amounts: dict[tuple[str, str], Amount] = field(default_factory=dict)
+    """By (image, the source's canonical word)."""
 
     tagging: Tagging = field(default_factory=Tagging, compare=False, repr=False)
     touched: dict[str, CorrectedImage] = field(default_factory=dict, compare=False, repr=False)
@@ -129,7 +129,13 @@ def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Ans
         touch(image)
     for state in result.touched.values():
         _take_tags(result, state)
-        _take_parts(result, state)
+        _take_amounts(result, state)
+        if state.image in result.excluded:
+            result.objects.pop(state.image, None)
+            result.captions.pop(state.image, None)
+        else:
+            _take_objects(result, state)
+            _take_captions(result, state)
     return result
 
 
@@ -144,40 +150,53 @@ def _take_tags(result: Corrections, state: CorrectedImage) -> None:
     result.replaced |= {(image, word): new for word, new in state.replaced().items()}
 
 
-def _take_parts(result: Corrections, state: CorrectedImage) -> None:
-    """Its boxes, captions and amounts."""
-    image = state.image
-    declared = {word: amount for word in state.claims if (amount := result.amounts.pop((image, word), None))}
-    if image in result.excluded:
-        result.objects.pop(image, None)
-        result.captions.pop(image, None)
-        return
-    if state.objects:
-        now = [state.annotation(each) if state.stands(each) else None for each in state.objects]
-        first = result.tagging.objects.get(image, ())
-        result.object_edits |= {(image, at): now[at] for at, own in enumerate(first) if now[at] != own}
-        if added := tuple(filter(None, now[len(first) :])):
-            result.added_objects[image] = added
-        if first or added:
-            result.objects[image] = tuple(filter(None, now))
-        loose = [own for own, each in zip(now, state.objects, strict=True) if own and each.fits is False]
-        result.unmended += [Target(image, own.word, own.box) for own in loose]
+def _take_objects(result: Corrections, state: CorrectedImage) -> None:
+    image, edits, objects = state.image, [], []
+    for at, each in enumerate(state.objects):
+        now = state.annotation(each)
+        if not state.stands(each):
+            edits += [BoxEdit(at, "")] if each.claimed else []
+            continue
+        objects.append(now)
+        if not each.claimed:
+            edits.append(BoxEdit(None, now.word, now.box))
+        elif now != each.first:
+            edits.append(BoxEdit(at, now.word, None if now.box == each.first.box else now.box))
+        if each.fits is False:
+            result.unmended.append(Target(image, now.word, now.box))
+    if objects or image in result.objects:
+        result.objects[image] = tuple(objects)
+    shown = set(map(state.key, result.tag_sets.get(image, ())))
+    if edits and any(
+        each.class_answered or each.fits or (not state.stands(each) and state.key(each.first.word) in shown)
+        for each in state.objects
+    ):
+        result.box_edits[image] = edits
+
+
+def _take_captions(result: Corrections, state: CorrectedImage) -> None:
+    image, false = state.image, [phrase for phrase, true in state.phrases.items() if not true]
     if state.captions:
         result.captions[image] = tuple(each.now for each in state.captions if each.now)
-        for at, each in enumerate(state.captions):
-            if each.now != each.first:
-                result.caption_edits[image, at] = each.now or None
-            false = [
-                phrase for phrase, true in state.phrases.items() if not true and find_phrase(phrase, each.now)
-            ]
-            result.unmended += [Target(image, each.now, phrase=phrase) for phrase in false]
+    for each in state.captions:
+        if each.now != each.first:
+            result.recaptioned[image, each.first] = each.now
+        result.unmended += [
+            Target(image, each.now, phrase=own) for own in false if find_phrase(own, each.now)
+        ]
+
+
+def _take_amounts(result: Corrections, state: CorrectedImage) -> None:
+    """An amount goes with its item to the word that replaces it."""
+    image, canonical = state.image, result.tagging.vocabulary.canonical
+    declared = {word: amount for word in state.claims if (amount := result.amounts.pop((image, word), None))}
     for word, amount in declared.items():
-        now_word = result.replaced.get((image, result.tagging.vocabulary.canonical(word)), word)
+        now_word = result.replaced.get((image, canonical(word)), word)
         now_amount, is_right = state.amounts.get(word, (amount, True))
         if now_word in result.tag_sets.get(image, ()):
             result.amounts.setdefault((image, now_word), now_amount)
             if now_amount != amount:
-                result.amount_edits[image, word] = now_amount
+                result.new_amounts[image, canonical(word)] = now_amount
             if not is_right:
                 result.unmended.append(Target(image, now_word))
 
@@ -224,6 +243,8 @@ def _holders(pictures: Mapping[str, str], wanted: Iterable[str]) -> dict[str, li
         for image, picture in pictures.items():
             if picture in wanted:
                 holders[picture].append(image)
+            if (earlier := earlier_fingerprint(picture)) in wanted and earlier != picture:
+                holders[earlier].append(image)
     return holders
 
 

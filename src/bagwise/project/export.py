@@ -2,23 +2,30 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bagwise.core.errors import InputError, bad_file
+from bagwise.core.errors import BagwiseError, InputError, bad_file
+from bagwise.core.findings import Finding
 from bagwise.core.tags import Prediction
 from bagwise.core.words import counted
+from bagwise.findings.kinds import KINDS
 from bagwise.formats.answers import is_answers_file, write_answers
+from bagwise.formats.audit_log import write_log
 from bagwise.formats.export import Export
+from bagwise.formats.guard import refuse_overwrite
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.write import write_tags
 from bagwise.project.corrections import Corrections
+from bagwise.project.export_guard import holds_nothing_new, is_unchanged, note_written, refuse_target
 from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-_EXPORT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".txt")
+_WITHOUT_BOXES = ("csv", "xlsx", "table", "folders", "text", "xmp")
+"""For these, no image need be opened to find where a concept shows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +34,7 @@ class Exported:
 
     path: Path
     answers: int | None = None
-    """Only for the format `answers`."""
+    """Only for the formats `answers` and `log`."""
     added: int = 0
     removed: int = 0
     replaced: int = 0
@@ -62,18 +69,28 @@ def export(
     *,
     format: str = "csv",
     predictions: bool = False,
+    concepts: Sequence[str] | None = None,
+    accept_above: float | None = None,
+    check: Callable[[], Iterable[Finding]] | None = None,
+    overwrite: bool = False,
     options: ReadOptions | None = None,
 ) -> Exported:
-    """With `options`, the tag source is read afresh."""
-    if format == "answers":
-        if predictions:
-            raise InputError("An answers file holds no predictions. Choose another --format.")
-        return _export_answers(workspace, out)
-    in_project = out.resolve().is_relative_to(workspace.home.resolve())
-    if in_project and out.is_file() and out.suffix.lower() not in _EXPORT_SUFFIXES:
-        raise bad_file(out, cause="the project keeps its own state there", fix="Write to another place")
+    """With `options`, the tag source is read afresh. `check` gives the suggestions for `accept_above`."""
+    if format in ("answers", "log"):
+        if predictions or concepts or accept_above is not None:
+            raise InputError(f"The format {format} holds no predictions. Choose another --format.")
+        return _export_answers(workspace, out, format, overwrite=overwrite)
+    if accept_above is not None and not 0 <= accept_above <= 1:
+        raise InputError(f"--accept-above takes a probability from 0 to 1, not {accept_above}.")
     tagging = workspace.read_tags(options) if options else workspace.tagging
+    refuse_overwrite([out], tagging)
+    refuse_target(workspace, out, overwrite=overwrite)
     corrections = workspace.corrections()
+    predicted = None
+    if predictions or concepts:
+        predicted = _taught(workspace, concepts, format)
+    if check and accept_above is not None:
+        predicted = [*(predicted or ()), *_suggested(check(), accept_above)]
     if corrections.conflicts:
         image, word = next(iter(corrections.conflicts))
         message = "Tags edited in the source after their answer stay as edited (%d), such as %r on %s."
@@ -85,9 +102,10 @@ def export(
         tag_sets=corrections.tag_sets,
         replaced=corrections.replaced,
         excluded=corrections.excluded,
-        predictions=_predictions(workspace, corrections, format) if predictions else None,
+        predictions=None if predicted is None else _by_image(predicted, corrections),
     )
     to_annotate = write_tags(content, format, out)
+    note_written(workspace, out)
     _keep_source(workspace, out)
     changed = list(filter(content.changed, content.images))
     fates = [
@@ -104,24 +122,63 @@ def export(
     )
 
 
-def _export_answers(workspace: Workspace, out: Path) -> Exported:
-    """It reads no tags, so that a broken tag file cannot keep a person from saving their answers."""
-    if out.is_file() and out.stat().st_size and not is_answers_file(out):
-        raise bad_file(out, cause="it exists, and is not an answers file", fix="Write to another place")
-    answers = workspace.records.answers()
-    write_answers(out, answers)
-    return Exported(path=out, answers=len(answers))
+def _export_answers(workspace: Workspace, out: Path, format: str, *, overwrite: bool) -> Exported:
+    """It needs no tags, so that a broken tag file cannot keep a person from saving their answers."""
+    if out.is_file() and (overwrite or is_unchanged(workspace, out)):
+        _refuse_source(workspace, out)
+    refuse_target(
+        workspace, out, overwrite=overwrite or (format == "answers" and holds_nothing_new(workspace, out))
+    )
+    if format == "log":
+        count = len(entries := workspace.records.entries())
+        write_log(out, entries)
+    else:
+        count = len(answers := workspace.records.answers())
+        write_answers(out, answers)
+    note_written(workspace, out)
+    return Exported(path=out, answers=count)
 
 
-def _predictions(workspace: Workspace, corrections: Corrections, format: str) -> dict[str, list[Prediction]]:
+def _refuse_source(workspace: Workspace, out: Path) -> None:
+    if is_answers_file(out):
+        return
+    try:
+        tagging = workspace.tagging
+    except BagwiseError as error:
+        cause = f"it may be the tag source, which cannot be read ({error})"
+        raise bad_file(out, cause=cause, fix="Write to another place") from error
+    refuse_overwrite([out], tagging)
+
+
+def _taught(workspace: Workspace, concepts: Sequence[str] | None, format: str) -> list[Prediction]:
     from bagwise.project.teach import predictions
 
-    by_image = defaultdict(list)
-    for prediction in predictions(workspace, boxes=format not in ("csv", "xlsx", "table", "xmp")):
-        if prediction.image not in corrections.excluded:
-            by_image[prediction.image].append(prediction._replace(probability=float(prediction.probability)))
-    if not by_image:
+    found = list(predictions(workspace, boxes=format not in _WITHOUT_BOXES))
+    if not found:
         log.warning("No taught concept is predicted for any image. Teach one with `bagwise open`.")
+    return found
+
+
+def _suggested(findings: Iterable[Finding], above: float) -> Iterator[Prediction]:
+    """What the check would add. Where it is unsure, its probability cannot be trusted."""
+    for found in findings:
+        if KINDS[found.finding].if_right == "add" and found.probability > above and found.flagged != "unsure":
+            yield Prediction(found.image, found.tag, found.probability, (found.box,) if found.box else ())
+
+
+def _by_image(predictions: Iterable[Prediction], corrections: Corrections) -> dict[str, list[Prediction]]:
+    """Without those that a person's answer speaks against."""
+    by_image, canonical = defaultdict(list), corrections.tagging.vocabulary.canonical
+    for own in predictions:
+        key = own.image, canonical(own.word)
+        if (
+            own.image in corrections.excluded
+            or key in corrections.conflicts
+            or corrections.verdicts.get(key) is False
+        ):
+            continue
+        if own.boxes or all(canonical(other.word) != key[1] for other in by_image[own.image]):
+            by_image[own.image].append(own._replace(probability=float(own.probability)))
     return dict(by_image)
 
 

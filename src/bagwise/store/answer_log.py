@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 import msgspec
 
-from bagwise.core.answers import Answer, ConflictError, Subject, from_format_1
+from bagwise.core.answers import Answer, ConflictError, Entry, Subject, from_format_1
 from bagwise.core.words import word_key
 from bagwise.store.database import DamagedError, Database, Migration, run_script
 
@@ -74,16 +74,6 @@ MIGRATIONS: tuple[Migration, ...] = (_FORMAT_1, _format_2)
 
 _DECODER = msgspec.json.Decoder(Answer)
 _DEFAULTS = {field.name: field.default for field in fields(Answer)}
-
-
-class Entry(NamedTuple):
-    """One line of the log."""
-
-    action: int
-    answer: Answer
-    undone: bool
-    undone_time: str
-    undone_by: str
 
 
 class AnswerLog:

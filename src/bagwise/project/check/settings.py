@@ -54,13 +54,18 @@ class CheckSettings:
         self._refuse_unfit(paths["folder"])
         options = ReadOptions(
             tags=str(paths["tags"]) if "tags" in paths else None,
-            vocabulary=self._workspace.tagging.options.get("vocabulary"),
+            vocabulary=self._vocabulary(),
         )
         identity = paths["folder"], paths.get("project"), options, tuple(self.ignore)
         if self._reference is None or self._reference.identity != identity:
             self._reference = Reference(*identity)
         self._reference.refresh()
         return self._reference
+
+    def _vocabulary(self) -> str | None:
+        """The reference's words are read like ours, even where we have no tags yet."""
+        places = self._records.setting("source", {}).get("vocabulary")
+        return str(path) if places and (path := self._workspace.recalled(places)).exists() else None
 
     def _refuse_unfit(self, trusted: Path) -> None:
         if not trusted.is_dir():
