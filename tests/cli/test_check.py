@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from bagwise.cli import main
 from bagwise.cli.terminal import table
 from bagwise.core import progress
-from bagwise.project.check import checker
+from bagwise.project.check import run as checker
 from tests.processes import run
 from tests.synthetic import World, write_rows
 

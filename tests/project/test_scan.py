@@ -21,5 +21,5 @@ def test_images_are_indexed_where_directory_entries_have_no_ctime(tmp_path, monk
         )
         for name in names
     }
-    monkeypatch.setattr(scan, "walk", lambda *_, **__: entries.items())
+    monkeypatch.setattr(scan, "image_entries", lambda *_, **__: entries.items())
     assert Project.open(tmp_path).workspace.represented(RowsRecipe()).names == names

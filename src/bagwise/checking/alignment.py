@@ -15,7 +15,7 @@ from bagwise.core.arrays import Bools, Floats, unit
 from bagwise.core.encoded import SKETCH_SIDE
 
 SAMPLES = 16
-"""Windows of sketches are compared on this many points a side: half of theirs, so that a shift is forgiven."""
+"""Windows of sketches are compared on this many points a side, half of theirs, which forgives a shift."""
 MIDDLE = 0.8
 """The share of a side that a cropped copy is taken to have kept at least."""
 SIZES = MIDDLE * 1.07 ** np.arange(-5, 4)
@@ -73,7 +73,9 @@ def aligned_correlation(first: Floats, second: Floats) -> Floats:
 def is_copy(first: Image.Image, second: Image.Image) -> bool:
     """Whether two images agree in colour and fine detail where they overlap, once they are aligned."""
     sides = (SKETCH_SIDE, SKETCH_SIDE)
-    sketches = np.array([each.convert("L").resize(sides, Image.Resampling.BOX) for each in (first, second)], "f")
+    sketches = np.array(
+        [each.convert("L").resize(sides, Image.Resampling.BOX) for each in (first, second)], "f"
+    )
     both_ways = align(sketches, sketches[::-1])
     if way := both_ways.correlation.argmax():
         first, second = second, first

@@ -20,19 +20,21 @@ SOFT = 0.3
 """The share of the collection's usual sharpness under which an image is blurred. Soft focus stays above."""
 RARE = 0.25
 """A defect that more of the images have is the nature of the collection, as with the night sky."""
+ROUNDING = 2
+"""The second difference that whole grey levels give even the smoothest slope."""
 USUAL_SAMPLE = 40
+"""Enough thumbnails for a steady median."""
 SUSPECTS = 40
 """Thumbnails are decoded in batches of this many, the likeliest first, until a batch has no blurred one."""
 
 
-def find_defects(sketches: Rows, thumbnail: Callable[[int], bytes]) -> dict[Defect, Ints]:
-    """The images with each defect. `sketches` is (images, 32 × 32), and `thumbnail` gives a JPEG."""
+def find_defects(sketches: Rows, thumbnail: Callable[[int], bytes], lengths: Ints) -> dict[Defect, Ints]:
+    """The images with each defect. `sketches` is (images, 32 × 32), and the JPEGs have `lengths`."""
     count = sketches.shape[0]
     brightest, extent, contrast = np.hstack([_levels(sketches[block]) for block in blocks(count, 4096)])
     blank = extent < BLANK_RANGE
     dark = (brightest < DARK_LEVEL) & ~blank
     # Blur keeps the coarse contrast and loses the detail that makes a JPEG long.
-    lengths = np.array([len(thumbnail(image)) for image in range(count)])
     suspects = highest(np.where(blank | dark, -np.inf, np.sqrt(contrast) / lengths), int(RARE * count) + 1)
     limit = SOFT * np.median([sharpness(thumbnail(image)) for image in spread(count, USUAL_SAMPLE)])
     blurred: list[int] = []
@@ -58,7 +60,7 @@ def sharpness(jpeg: bytes) -> float:
         return 1.0
     bends = (np.abs(np.diff(grey, 2, axis=axis)) for axis in (0, 1))
     steps = np.abs(grey[4:] - grey[:-4]), np.abs(grey[:, 4:] - grey[:, :-4])
-    return sum(map(_strongest, bends)) / (sum(map(_strongest, steps)) + 1)
+    return max(sum(map(_strongest, bends)) - 2 * ROUNDING, 0) / (sum(map(_strongest, steps)) + 1)
 
 
 def _strongest(differences: Ints) -> float:

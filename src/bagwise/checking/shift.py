@@ -1,10 +1,10 @@
 """Rows of a tag file that have slipped against their images, as when one cell of a column is deleted."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.preprocessing import normalize
 
 from bagwise.core.arrays import Floats, Ints, spread
 
@@ -13,6 +13,7 @@ OFFSETS = (1, -1, 2, -2, 3, -3)
 SAMPLE = 20_000
 """Rows that are tested. In a million, a shifted stretch of a thousand still shows."""
 LOOKALIKES = 8
+"""Enough that a few with wrong tags do not decide."""
 CLEAR = 5.0
 """Standard errors. Chance stays under it although every stretch is tried."""
 HEAD_START = 0.3
@@ -27,24 +28,27 @@ class Shift(NamedTuple):
     last: int
 
 
-def find_shift(tags: csr_array, near: Ints, *, images: Floats, words: Floats) -> Shift | None:
+def find_shift(
+    tags: csr_array, near: Ints, *, images: Callable[[Ints], Floats], words: Floats
+) -> Shift | None:
     """The stretch of rows whose images the tags of another row fit clearly better than their own.
 
     Everything is in the order of the file's rows: `tags` (rows, words), and `near` (rows, k), each row's most
-    similar rows or −1. `images` (rows, d) and `words` (words, d) lie in one space; d may be 0. A tag set fits
-    an image if its look-alikes have such tags too, and if the words' text does.
+    similar rows or −1. `images` gives the vectors of some rows, in the space of `words` (words, d); d may
+    be 0. A tag set fits an image if its look-alikes have such tags too, and if the words' text does.
     """
     count, reach = tags.shape[0], max(OFFSETS)
     rows = reach + spread(max(count - 2 * reach, 0), SAMPLE)
     if len(rows) <= CLEAR**2:  # Too few to ever stand out.
         return None
     rarity = np.log(count / np.maximum(tags.sum(axis=0), 1))
-    tags = csr_array(normalize(tags.multiply(rarity).tocsr()))
+    tags = csr_array(tags * rarity / np.sqrt(tags @ rarity**2 + 1e-12)[:, None])
     # A look-alike in a row nearby would vouch for the very tag set that is on trial.
     near = near[rows, :LOOKALIKES]
     asker, rank = np.nonzero((near >= 0) & (np.abs(near - rows[:, None]) > 2 * reach))
     lookalikes = csr_array((np.ones(len(asker)), (asker, near[asker, rank])), shape=(len(rows), count))
-    seen = images[rows] - images[rows].mean(axis=0)
+    seen = images(rows)
+    seen = seen - seen.mean(axis=0)
 
     best, clearest = None, CLEAR
     for offset in OFFSETS:

@@ -96,12 +96,18 @@ class Section:
     """What a check of boxes, captions or amounts adds to the findings about tags."""
 
     findings: Sequence[Finding]
-    """In any order. Those that are not `unsure` are flagged anew at the user's threshold."""
+    """In any order. They are flagged as for a threshold of one half; the user's own is applied later."""
     explain: Callable[[Finding], Explanation]
+    place: Callable[[Finding], Box | None] | None = None
+    """Where the word of any finding about a tag shows, if it knows that better than the image's regions."""
     remarks: Sequence[str] = ()
     """Whole sentences on what holds for many findings, or on what was not looked at."""
     answered: Set[Finding] = frozenset()
     """Those that a person has settled. They are not flagged."""
+    urgent: Set[Finding] = frozenset()
+    """Those that come first if they are flagged, such as a leak or goods that are watched for."""
+    repeats: Set[Finding] = frozenset()
+    """Those whose fault another flagged finding tells, such as the boxes of a `confusion`."""
     tells: Set[tuple[str, str]] = frozenset()
     """The (image, tag) pairs that it judges itself, so that their rows as tags are not flagged too."""
 

@@ -24,6 +24,15 @@ class Box(NamedTuple):
         box = Box(max(self.left, 0.0), max(self.top, 0.0), min(self.right, 1.0), min(self.bottom, 1.0))
         return box if box.left < box.right and box.top < box.bottom else None
 
+    @property
+    def area(self) -> float:
+        return max(self.right - self.left, 0) * max(self.bottom - self.top, 0)
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:])).area
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
 
 Polygon = tuple[float, ...]
 """The x and y of each corner in turn, in shares of the image."""

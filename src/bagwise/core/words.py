@@ -10,4 +10,4 @@ def word_key(word: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 tag" and "1,200 tags"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('x') else 's'}"

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from bagwise.core.errors import InputError
 from bagwise.core.findings import Kind
+from bagwise.core.tags import Tagging
 
 Domain = Literal["photos", "cargo", "captions"]
 """What the words of a collection are: tags, declared goods, or sentences."""
@@ -149,6 +150,12 @@ TERMS: dict[Domain, Terms] = {
     "cargo": Terms("scan", "declared item", "code", "declare", "declares", "Undeclared goods"),
     "captions": Terms("image", "caption", "word", "mention", "mentions", "Not mentioned"),
 }
+
+
+def domain_of(tagging: Tagging) -> Domain:
+    if tagging.consignments:
+        return "cargo"
+    return "captions" if tagging.captions and not any(tagging.tag_sets.values()) else "photos"
 
 
 def kind_named(name: str) -> Kind:

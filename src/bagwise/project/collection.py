@@ -96,6 +96,11 @@ class Collection:
         """The region of each cell of a grid over the image; `None` for the user's own vectors."""
         return self.shelf.labels(self.rows[position])
 
+    @property
+    def thumbnail_lengths(self) -> Ints:
+        """In bytes."""
+        return self.shelf.thumbnail_lengths[self.rows]
+
     def thumbnail(self, position: int) -> bytes:
         """A small JPEG; a grey one if the image is neither cached nor readable."""
         if stored := self.shelf.thumbnail(self.rows[position]):

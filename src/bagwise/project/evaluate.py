@@ -10,10 +10,10 @@ from bagwise.core.findings import Finding
 from bagwise.core.progress import progress
 from bagwise.core.tags import TagSets
 from bagwise.evaluation.faults import FAULTS, Fault, Planted, Recovery, plant, recovery
-from bagwise.project.check.checker import Checker
 from bagwise.project.check.claims import Claims
 from bagwise.project.check.dossier import Dossier
 from bagwise.project.check.findings import Findings
+from bagwise.project.check.run import Checker
 from bagwise.project.corrections import Corrections
 
 MAX_SHARE = 0.5
@@ -49,7 +49,7 @@ def checked_with(checker: Checker, dossier: Dossier, tag_sets: TagSets) -> Findi
     corrections = Corrections(tag_sets=tag_sets, ignored=dossier.corrections.ignored)
     claims = Claims.of(names, tagging, corrections)
     spoiled = replace(dossier, tagging=tagging, corrections=corrections, claims=claims)
-    return Findings.of(checker.outcome(spoiled), {})
+    return Findings(checker.outcome(spoiled))
 
 
 def _truth(dossier: Dossier) -> TagSets:
@@ -66,7 +66,7 @@ def _as_planted(findings: Findings, planted: Planted) -> Iterator[Finding]:
 
     A finding may name another view of the consignment, or a sibling of a dropped code.
     """
-    collection, claims = findings.outcome.checked.collection, findings.outcome.checked.claims
+    collection, claims = findings.result.checked.collection, findings.result.checked.claims
     spellings = {(image, claims.column(word)): word for image, word in planted.faults}
     told = set()
     for finding in findings.where(kind=planted.kind):

@@ -13,10 +13,10 @@ from bagwise.project.workspace import Workspace
 
 def finding_heat(workspace: Workspace, findings: Findings, word: str, image: str) -> Floats:
     """A map from 0 to 1. Where the check had a reference, the word is learnt from that."""
-    if not findings.outcome.has_reference:
+    if not findings.result.has_reference:
         return word_heat(workspace, word, image)
-    trusted, claims = findings.outcome.basis.collection, findings.outcome.basis.claims
-    carriers = np.unique(claims.image[claims.word == findings.outcome.checked.claims.column(word)])
+    trusted, claims = findings.result.basis.collection, findings.result.basis.claims
+    carriers = np.unique(claims.image[claims.word == findings.result.checked.claims.column(word)])
     others = np.setdiff1d(np.flatnonzero(claims.tagged), carriers) if len(carriers) else carriers
     evidence = {
         int(position): Told(yes=yes, from_tags=True)

@@ -18,8 +18,8 @@ from bagwise.project.workspace import Workspace
 
 if TYPE_CHECKING:
     from bagwise.evaluation.faults import Recovery
-    from bagwise.project.check.checker import Checker
     from bagwise.project.check.findings import Findings
+    from bagwise.project.check.run import Checker
     from bagwise.project.export import Exported
     from bagwise.project.teach import Concept
 
@@ -163,7 +163,7 @@ class Project:
 
     @cached_property
     def checker(self) -> Checker:
-        from bagwise.project.check.checker import Checker
+        from bagwise.project.check.run import Checker
 
         return Checker(self.workspace)
 

@@ -9,7 +9,7 @@ from stat import S_ISREG
 from bagwise.core.errors import BagwiseError, InputError, bad_file
 from bagwise.core.parallel import map_on_threads
 from bagwise.core.progress import progress
-from bagwise.images.find import is_image, walk
+from bagwise.images.find import image_entries
 from bagwise.images.fingerprint import fingerprint, stamp
 from bagwise.store.cache import Cache
 
@@ -60,9 +60,7 @@ def no_images(folder: Path) -> InputError:
 
 def _stamps(folder: Path, *, skip: Path) -> dict[str, str]:
     stamps = {}
-    for name, entry in walk(folder, skip=skip):
-        if not is_image(name):
-            continue
+    for name, entry in image_entries(folder, skip=skip):
         try:
             name.encode()
             # On Windows, `entry.stat()` may give other times than the `stat` of a later comparison.

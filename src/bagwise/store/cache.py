@@ -15,6 +15,9 @@ log = logging.getLogger(__name__)
 
 MIGRATIONS = (
     "CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, picture TEXT NOT NULL) WITHOUT ROWID",
+    # Images of more than eight bits are decoded otherwise than they first were, so they are read again.
+    """DELETE FROM files
+    WHERE name LIKE '%.tif%' OR name LIKE '%.png' OR name LIKE '%.jp2' OR name LIKE '%.pgm'""",
 )
 
 

@@ -75,6 +75,10 @@ class Shelf:
     def thumbnail(self, row: int) -> bytes:
         return self._bytes("thumbnails", row)
 
+    @property
+    def thumbnail_lengths(self) -> Ints:
+        return self._extents["thumbnails"][1]
+
     def append(self, pictures: Mapping[str, Encoded]) -> None:
         """Flush the arrays, then commit them. Call it inside `Cache.writing`, on a shelf opened there."""
         ragged = {

@@ -71,7 +71,7 @@ def test_a_taught_concept_judges_a_word_that_the_tags_cannot_teach(world):
     assert len(proposed & set(cats)) > 0.8 * len(proposed | set(cats))
     for row in findings:
         is_seen = (row.finding == "missing") == (row.flagged == "yes")
-        assert ("taught sees it" if is_seen else "taught does not see it") in row.reason
+        assert ("taught sees" if is_seen else "taught does not see") in row.reason
 
 
 def test_an_answer_to_a_concept_outweighs_the_check(world):

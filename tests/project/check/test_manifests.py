@@ -118,7 +118,7 @@ def test_the_views_of_a_consignment_are_judged_together(archive, tmp_path):
     findings = port(tmp_path, consignments).check(reference=archive)
     assert flagged(findings, "wrong") == {("FALSE_view0.png", "9202.90"), ("FALSE_view1.png", "9202.90")}
     first, second = findings.where(kind="wrong", word="0303.42")
-    assert first._replace(image="") == second._replace(image="")
+    assert first._replace(image="", reason="") == second._replace(image="", reason="")
     told = {(row.finding, row.image, row.tag) for row in findings.highlights(10) if row.tag}
     assert told == {("wrong", "FALSE_view0.png", "9202.90"), ("missing", "QUIET_view1.png", "9302.00")}
     assert "of 5 declared items" in str(findings.summary) and "1 false item," in str(findings.summary)

@@ -47,7 +47,7 @@ def test_numbers_for_words_give_what_no_text_evidence_gives(scans, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(dossier, "word_vectors", silent)
         without_text = project.check()
-    numbers = {word: str(10 + at) for at, word in enumerate(with_text.outcome.checked.claims.words)}
+    numbers = {word: str(10 + at) for at, word in enumerate(with_text.result.checked.claims.words)}
     write_tags(scans, {name: ";".join(map(numbers.get, text.split(";"))) for name, text in tags.items()})
 
     def scores(findings):

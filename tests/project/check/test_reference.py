@@ -116,8 +116,8 @@ def test_a_reference_can_be_forgotten_even_when_it_is_gone(world, new):
     shutil.rmtree(world.folder)
     with pytest.raises(InputError, match="--no-reference"):
         new.check()
-    assert not new.check(reference=False).outcome.has_reference
-    assert not new.check().outcome.has_reference
+    assert not new.check(reference=False).result.has_reference
+    assert not new.check().result.has_reference
 
 
 def test_an_unfit_reference_is_refused_and_not_remembered(world, new, tmp_path):
@@ -134,7 +134,7 @@ def test_an_unfit_reference_is_refused_and_not_remembered(world, new, tmp_path):
     for options, cause in unfit:
         with pytest.raises(InputError, match=cause):
             new.check(**options)
-    assert not new.check().outcome.has_reference
+    assert not new.check().result.has_reference
 
 
 def test_other_vectors_than_the_references_are_refused(world, tmp_path):

@@ -20,9 +20,9 @@ AT_LEAST = 10
 
 
 def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
-    outcome = findings.outcome
+    outcome = findings.result
     shown, notes = _chosen(findings, top)
-    tagging = findings.outcome.checked.tagging
+    tagging = findings.result.checked.tagging
 
     def jpeg(cutout: Cutout, is_large: bool) -> bytes:
         collection = (outcome.basis if cutout.reference else outcome.checked).collection

@@ -22,7 +22,7 @@ SIDES = {"large": 1400, "full": 16_384}
 def picture(
     state: State, image: str, size: Literal["small", "large", "full"] = "small", reference: bool = False
 ) -> Response:
-    collection = state.queue.findings.outcome.basis.collection if reference else state.collection
+    collection = state.queue.findings.result.basis.collection if reference else state.collection
     position, jpeg = collection.position(image), b""
     if size in SIDES:
         with suppress(

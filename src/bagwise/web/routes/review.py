@@ -70,5 +70,5 @@ def heat(state: State, image: str, word: str) -> Json:
 def _twin(state: AppState, finding: Finding) -> Json:
     """A new image and one of the reference may have the same name."""
     findings, twin = state.queue.findings, finding.suggestion
-    may_be_trusted = findings.outcome.has_reference and twin in findings.outcome.basis.collection
+    may_be_trusted = findings.result.has_reference and twin in findings.result.basis.collection
     return {"image": twin, "reference": may_be_trusted and findings.explain(finding).lookalikes[0].reference}

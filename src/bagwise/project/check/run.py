@@ -5,15 +5,20 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, get_args
 
+import numpy as np
+
 from bagwise.core.errors import InputError
+from bagwise.findings.patterns import shift_section
+from bagwise.findings.tags import Taught
 from bagwise.formats.guard import refuse_overwrite
 from bagwise.project.aliases import AnyPath, Preset
+from bagwise.project.check.adapter import CheckResult
 from bagwise.project.check.choices import Choices
-from bagwise.project.check.concepts import taught_words
 from bagwise.project.check.dossier import Dossier, repeatable
 from bagwise.project.check.findings import Findings
 from bagwise.project.check.outcome import Outcome, against, on_its_own
 from bagwise.project.check.reference import Reference
+from bagwise.project.check.wording import word_vectors
 from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -54,13 +59,28 @@ class Checker:
         if ignore := self._choices.ignore:
             log.info("Ignoring the words that match %s.", ", ".join(ignore))
         if preset == "paper":
-            return Findings.of(self._mirrored(trusted, Path(corpus) if corpus else None), {})
-        outcome = _outcome(self._dossier(reference), reference)
-        return Findings.of(outcome, taught_words(self.workspace, outcome.checked))
+            return Findings(CheckResult(self._mirrored(trusted, Path(corpus) if corpus else None)))
+        result = CheckResult(_outcome(self._dossier(reference), reference))
+        width = result.checked.collection.encoder.text_width
+        words = word_vectors(result.checked.claims, text_width=width, with_meanings=False).looks
+        return Findings(result, [shift_section(result, words)], taught=self._taught(result))
+
+    def _taught(self, result: CheckResult) -> Taught:
+        """The project's concepts that are words of the check."""
+        workspace, checked = self.workspace, result.checked
+        if not (workspace.records.answers("concept") or workspace.records.answers("description")):
+            return {}
+        from bagwise.project.teach import taught_probabilities
+
+        kept = np.array([name in checked.collection for name in workspace.collection.names])
+        taught = {
+            checked.claims.column(name): shown for name, shown in taught_probabilities(workspace).items()
+        }
+        return {word: shown[kept] for word, shown in taught.items() if word >= 0}
 
     def advice(self, findings: Findings) -> str:
         """What to try where most tags could not be judged; else nothing."""
-        summary, outcome = findings.summary, findings.outcome
+        summary, outcome = findings.summary, findings.result
         if not summary.tags:
             return "Give the tags with --tags, or teach a word with `bagwise open`."
         if 2 * summary.judged_tags >= summary.tags:
@@ -76,9 +96,9 @@ class Checker:
         """The project's images and tags, as the default check takes them."""
         return self._dossier(self._choices.reference())
 
-    def outcome(self, dossier: Dossier) -> Outcome:
+    def outcome(self, dossier: Dossier) -> CheckResult:
         """The default check of `dossier`, whose tags need not be the project's."""
-        return _outcome(dossier, self._choices.reference())
+        return CheckResult(_outcome(dossier, self._choices.reference()))
 
     def _mirrored(self, trusted: Workspace | None, corpus: Path | None) -> Outcome:
         from bagwise.project.check.mirrored import mirrored
