@@ -32,7 +32,7 @@ def test_ordinary_files_give_the_expected_tags(public_data, tmp_path):
         folder = Path(shutil.copytree(case, tmp_path / case.name, ignore=ignore))
         folder.chmod(0o700)
         vocabulary = ["--vocabulary", folder / "dict.csv"] if (folder / "dict.csv").exists() else []
-        result = export(folder, "--format", "csv", "--out", tmp_path / "out.csv", *vocabulary)
+        result = export(folder, "--format", "csv", "--out", tmp_path / "out.csv", "--overwrite", *vocabulary)
         assert result.exit_code == 0, result.output
         assert rows(tmp_path / "out.csv") == rows(case / "expected.csv"), case.name
 

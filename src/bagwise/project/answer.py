@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -34,9 +33,11 @@ class Answering:
 
     def store(self, answers: Iterable[Answer], *, note: str = "") -> int:
         """Returns the action's number, or 0 if nothing was new. Raises `ConflictError` and stores nothing."""
-        answers = [replace(answer, note=note) if note else answer for answer in answers]
+        answers = list(answers)
         check = partial(self._keep_one_copy, answers)
-        return self._workspace.records.add(answers, since=self._since, client=self._client, check=check)
+        return self._workspace.records.add(
+            answers, note=note, since=self._since, client=self._client, check=check
+        )
 
     def finding(
         self, finding: Finding, right: bool, *, replacement: str = "", box: Box | None = None

@@ -27,7 +27,7 @@ MAX_NAMED = 10
 """So many overtaken rows are named; the rest are counted."""
 
 
-def answer_from(workspace: Workspace, path: Path) -> int:
+def answer_from(workspace: Workspace, path: Path, *, client: str = "") -> int:
     """Store what is new in the file as one action. Returns how many of its answers the project has taken."""
     revision = workspace.records.revision()
     taking = _Import(_Earlier([answer for _, answer in workspace.records.history()]))
@@ -35,7 +35,7 @@ def answer_from(workspace: Workspace, path: Path) -> int:
         _take_answers(workspace, path, taking)
     else:
         _VerdictFile(workspace, path).take(taking)
-    workspace.records.add(taking.answers, since=revision)
+    workspace.records.add(taking.answers, since=revision, client=client)
     if taking.repeated:
         log.info("%s had been taken before, and changed nothing.", counted(taking.repeated, "answer"))
     for cause in taking.overtaken[:MAX_NAMED]:

@@ -88,6 +88,7 @@ class AnswerLog:
         self,
         answers: Iterable[Answer],
         *,
+        note: str = "",
         since: int | None = None,
         client: str = "",
         check: Callable[[], None] | None = None,
@@ -97,7 +98,7 @@ class AnswerLog:
         `since` is the `revision` that the person was looking at. If another `client` has answered the same
         thing otherwise after it, this raises `ConflictError`. `check` may raise too: it runs under the lock.
         """
-        answers = list(answers)
+        answers = [replace(answer, note=note) if note else answer for answer in answers]
         with self._database.writing() as connection:
             if check:
                 check()
