@@ -190,6 +190,6 @@ def level_remarks(result: Scored) -> list[str]:
     if not claims.vocabulary.codes or len(level := min(coarse, key=len, default="")) in (0, max(LEVELS)):
         return []
     return [
-        f"“Judged at {LEVELS[len(level)]} {level}” means that all codes that start with {level} count as one kind "
-        "of goods, because the scans do not tell them apart, or are too few to."
+        f"“Judged at {LEVELS[len(level)]} {level}” means that all codes that start with {level} count as "
+        "one kind of goods, because the scans do not tell them apart, or are too few to."
     ]

@@ -56,7 +56,9 @@ def test_a_false_and_an_undeclared_item(archive, tmp_path):
     assert "1 false item" in str(findings.summary)
 
     findings.to_html(tmp_path / "report.html")
-    assert "Quantities are not checked" in (tmp_path / "report.html").read_text("utf-8")
+    assert "“Judged at heading" in findings.remarks[0] and "FALSE" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
 
 
 def test_each_code_is_judged_as_finely_as_the_scans_allow(tmp_path):
@@ -120,7 +122,7 @@ def test_the_views_of_a_consignment_are_judged_together(archive, tmp_path):
     first, second = findings.where(kind="wrong", word="0303.42")
     assert first._replace(image="", reason="") == second._replace(image="", reason="")
     told = {(row.finding, row.image, row.tag) for row in findings.highlights(10) if row.tag}
-    assert told == {("wrong", "FALSE_view0.png", "9202.90"), ("missing", "QUIET_view1.png", "9302.00")}
+    assert told == {("wrong", "FALSE_view1.png", "9202.90"), ("missing", "QUIET_view1.png", "9302.00")}
     assert "of 5 declared items" in str(findings.summary) and "1 false item," in str(findings.summary)
     assert not findings.where(kind="duplicate", flagged="yes")
 
