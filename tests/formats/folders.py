@@ -13,6 +13,7 @@ from bagwise.formats.export import Export
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.read import read_tags
+from bagwise.formats.values import pixels
 from bagwise.formats.write import write_tags
 from bagwise.images.find import find_images
 
@@ -46,6 +47,11 @@ def tags(folder, **options):
 
 def export(folder, format, out, changes=None, *, options=None, **fields):
     """Export the folder's tags with some tag sets changed. Returns the tags that need a box."""
+    return exported(folder, format, out, changes, options=options, **fields).to_annotate
+
+
+def exported(folder, format, out, changes=None, *, options=None, **fields):
+    """The same, but returns the `Export` with all that the writer had to say."""
     tagging = read(folder, **options or {})
     corrected = tagging.tag_sets | {image: tuple(words) for image, words in (changes or {}).items()}
     content = Export(
@@ -58,7 +64,12 @@ def export(folder, format, out, changes=None, *, options=None, **fields):
         **fields,
     )
     write_tags(content, format, out)
-    return content.to_annotate
+    return content
+
+
+def rounded(objects):
+    """Each object as (word, left, top, right, bottom), in whole pixels."""
+    return [(own.word, *map(round, pixels(own.box, (WIDTH, HEIGHT)))) for own in objects]
 
 
 @contextmanager
@@ -85,7 +96,7 @@ def coco(objects, **extra):
 
 
 def voc(*words, extra=""):
-    box = "<bndbox><xmin>20</xmin><ymin>10</ymin><xmax>100</xmax><ymax>50.0</ymax></bndbox>"
+    box = "<bndbox><xmin>21</xmin><ymin>11</ymin><xmax>100</xmax><ymax>50.0</ymax></bndbox>"
     objects = "".join(f"<object><name>{word}</name>{box}{extra}</object>" for word in words)
     return f"<annotation><size><width>{WIDTH}</width><height>{HEIGHT}</height></size>{objects}</annotation>"
 

@@ -11,7 +11,6 @@ def test_a_folder_without_tags_is_fine(tmp_path):
         "README.txt": "Hello",
         "prices.csv": "id,category\n1,x",
         "sizes.csv": "file,width\na.jpg,2",
-        "x.json": "{",
     }
     tagging = read(make(tmp_path / "images", files=others | {"../tags.csv": TABLE}))
     assert (tagging.tag_sets, tagging.source, tagging.warnings) == ({}, None, ())

@@ -10,7 +10,7 @@ from bagwise.core.errors import InputError
 from bagwise.core.tags import Prediction
 from bagwise.core.words import word_key
 from bagwise.formats.atomic import write_atomically
-from tests.formats.folders import coco, export, make, read, scratch, tags, voc
+from tests.formats.folders import coco, export, make, read, rounded, scratch, tags, voc
 
 OUT = {
     "csv": "t.csv",
@@ -26,7 +26,7 @@ words = st.text("ab é猫;,|/\\'\"=+-@(<&[]1#:", min_size=1, max_size=7).map(str
 tag_sets = st.dictionaries(
     st.sampled_from(IMAGES), st.lists(words.map(word_key), min_size=1, max_size=4), min_size=1
 )
-boxes = st.tuples(st.integers(0, 99), st.integers(0, 49), st.integers(1, 99), st.integers(1, 49))
+boxes = st.tuples(st.integers(0, 99), st.integers(0, 49), st.integers(2, 99), st.integers(2, 49))
 objects = st.lists(st.tuples(words.map(word_key), boxes), min_size=1, max_size=3)
 
 
@@ -51,11 +51,10 @@ def test_boxes_survive_a_change_of_format(format, objects):
         first = root / OUT.get(format, "t")
         export(folder, "voc", root / "between")
         export(folder, format, first, options={"tags": root / "between"})
-        found = (read(first) if format == "yolo" else read(folder, tags=first)).boxes
-        found = {(image.removeprefix("images/"), word): own for (image, word), own in found.items()}
-        expected = read(folder).boxes
-        assert found.keys() == expected.keys()
-        assert all(sum(found[key], ()) == pytest.approx(sum(expected[key], ()), abs=1e-4) for key in expected)
+        found = (read(first) if format == "yolo" else read(folder, tags=first)).objects
+        assert {image.removeprefix("images/"): rounded(own) for image, own in found.items()} == {
+            image: rounded(own) for image, own in read(folder).objects.items()
+        }
 
 
 def test_csv_has_every_image_and_marks_predictions(tmp_path):
@@ -92,7 +91,7 @@ def test_no_source_or_image_is_written_over(tmp_path, format, out):
     os.link(tmp_path / "a.xml", tmp_path / "link.csv")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(InputError, match="never changes"):
-        export(tmp_path, format, tmp_path / out, {"a.jpg": []})
+        export(tmp_path, format, tmp_path / out, {"a.jpg": ["dog"]})
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

@@ -13,8 +13,8 @@ from bagwise.core.words import counted, word_key
 from bagwise.formats.limits import MAX_TAG_LENGTH, MAX_TAGS_PER_IMAGE, refuse_over
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
-from bagwise.formats.splits import split_of_file, split_of_image
-from bagwise.formats.values import Size, size_or_zero, some
+from bagwise.formats.splits import split_of_file, split_of_image, usual_name
+from bagwise.formats.values import Size, some
 
 MAX_LISTED = 2_000
 """Names in one warning of the report, which must stay small enough to mail."""
@@ -52,14 +52,12 @@ class Claims:
     captions: dict[str, list[str]] = field(default_factory=dict)
     amounts: dict[tuple[str, str], Amount] = field(default_factory=dict)
     splits: dict[str, str] = field(default_factory=dict)
-    only_listed: bool = False
-    """Whether the source lists its splits, so that the names of folders add none."""
+    listed: set[str] = field(default_factory=set)
     consignments: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     in_full: dict[str, str] = field(default_factory=dict)
     matched: int = 0
     unmatched: list[str] = field(default_factory=list)
-    _sizes: dict[str, tuple[int, int]] = field(default_factory=dict)
 
     def match(self, names: Sequence[str], source: Path, *, first_row: int | None = None) -> dict[str, str]:
         """The image for each name. The names of no image, or of several, go into the warnings."""
@@ -113,15 +111,17 @@ class Claims:
             self.captions.setdefault(image, []).append(caption)
 
     def size(self, image: str, width: float | None = None, height: float | None = None) -> Size:
-        """The size that the source gives, else the image's own."""
-        if width and height:
-            return width, height
-        if image not in self._sizes:
-            self._sizes[image] = size_or_zero(self.names.folder / image)
-        return self._sizes[image]
+        return self.names.stated_size(image, width, height)
 
     def split_of(self, image: str) -> str:
-        return self.splits.get(image) or ("" if self.only_listed else split_of_image(image))
+        return self.splits.get(image) or split_of_image(image)
+
+    def list_splits(self, splits: Mapping[str, str]) -> None:
+        """Take the source's own lists of splits. An image that is on none is in no training set."""
+        self.listed = set(splits)
+        self.splits |= {
+            image: split for image, split in splits.items() if usual_name(self.split_of(image)) != split
+        }
 
     def warn(self, source: Path, what: str, items: Collection[str]) -> None:
         if items:
@@ -144,7 +144,8 @@ class Claims:
             captions += f" on {len(self.captions):,} of {len(images):,} images"
             counts = f"{counts}, and {captions}" if sizes else captions
         splits = {image: split for image in images if (split := self.split_of(image))}
-        is_split = self.only_listed or len(set(splits.values())) > 1
+        if not self.listed and len(set(splits.values())) < 2:
+            splits = {}
         vocabulary = (Path(self.options.vocabulary),) if self.options.vocabulary else ()
         return Tagging(
             tag_sets=tag_sets,
@@ -155,8 +156,8 @@ class Claims:
             classes=tuple(self.classes),
             captions={image: tuple(dict.fromkeys(own)) for image, own in self.captions.items()},
             amounts=self.amounts,
-            splits=splits if len(set(splits.values())) > 1 else {},
-            unsplit=frozenset(images).difference(splits) if is_split else frozenset(),
+            splits=splits,
+            unsplit=frozenset(images).difference(self.listed or splits) if splits else frozenset(),
             consignments=self.consignments,
             vocabulary=self.vocabulary,
             source=source.path,

@@ -1,20 +1,25 @@
 """Finding the tag source: the file that the user names, or the one that a folder holds."""
 
+import shlex
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.formats.claims import Source
-from bagwise.formats.export_folder import exported_files
+from bagwise.formats.guard import exported_files
 from bagwise.formats.listing import Listing
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
+from bagwise.formats.unread import unread_files
 from bagwise.images.find import is_image, walk
 
 _READERS = {
     "coco": "annotations.coco",
     "label-studio": "annotations.label_studio",
+    "cvat": "annotations.cvat",
+    "labelme": "annotations.labelme",
     "table": "tables.read",
     "voc": "annotations.voc",
     "yolo": "annotations.yolo",
@@ -45,10 +50,17 @@ def find_source(
         raise InputError(f"{root} holds several tag sources. Choose one with --tags:{choices}")
     if not sources and (options.tags_format or (options.tags and not listing.is_image_folder)):
         cause = f"it holds no {options.tags_format or 'known'} tag source for the images in {names.folder}"
-        raise bad_file(root, cause=cause, fix="Name the tag file or its folder with --tags")
-    if sources and sources[0].sure:
-        return sources[0], []
-    return next(iter(sources), None), [f"Not read as tags: {why}" for why in listing.passed_over[:10]]
+        fix = " ".join([*unread_files(listing, None), "Name the tag file or its folder with --tags"])
+        raise bad_file(root, cause=cause, fix=fix)
+    source = next(iter(sources), None)
+    # Whoever names the format has chosen, and needs no word on the other files.
+    return source, [] if options.tags_format else unread_files(listing, source)
+
+
+def list_sources(folder: Path, images: Sequence[str], *, skip: Path | None = None) -> list[Source]:
+    """All that the tags of `images` could be read from, the sure ones first, for a person to choose among."""
+    listing = _list(folder, ImageNames(folder, images), ReadOptions(), skip)
+    return sorted(_candidates(listing, all_fallbacks=True), key=lambda source: not source.sure)
 
 
 def _list(root: Path, names: ImageNames, options: ReadOptions, skip: Path | None) -> Listing:
@@ -65,15 +77,20 @@ def _sources(listing: Listing) -> list[Source]:
     if wanted:
         found: list[Source] = reader(wanted).find(listing)
         return [source for source in found if source.sure] or found
-    found = []
+    found = _candidates(listing, all_fallbacks=False)
+    return [source for source in found if source.sure] or _likeliest(found, listing)
+
+
+def _candidates(listing: Listing, *, all_fallbacks: bool) -> list[Source]:
+    found: list[Source] = []
     for format in _READERS:
         # Opening the images, or trusting folder names, is for when there is no tag file.
         is_fallback = format == "folders" or (format == "xmp" and not listing.ending(".xmp"))
-        if is_fallback and any(source.sure for source in found):
+        if is_fallback and not all_fallbacks and any(source.sure for source in found):
             break
         taken = {file for source in found for file in source.files}
         found += [source for source in reader(format).find(listing) if taken.isdisjoint(source.files)]
-    return [source for source in found if source.sure] or _likeliest(found, listing)
+    return found
 
 
 def _likeliest(found: list[Source], listing: Listing) -> list[Source]:
@@ -98,15 +115,17 @@ def _named_file(path: Path, names: ImageNames, options: ReadOptions) -> Source:
     if suffix in (".yaml", ".yml", ".names") or path.name.lower() == "classes.txt":
         listing = _list(path.parent, names, options, None)
         return reader("yolo").named(listing, path)
-    format = options.tags_format or {".xml": "voc", ".xmp": "xmp"}.get(suffix)
-    if not format and suffix == ".json":
-        listing = Listing(path.parent, [path.name], names, options)
-        format = next((format for format in ("coco", "label-studio") if reader(format).find(listing)), None)
-    return Source(format or "table", path, (path,))
+    listing = Listing(path.parent, [path.name], names, options)
+    told_by_content = (
+        own for own in ("coco", "label-studio", "cvat", "labelme") if reader(own).find(listing)
+    )
+    format = options.tags_format or next(told_by_content, {".xml": "voc", ".xmp": "xmp"}.get(suffix, "table"))
+    return Source(format, path, (path,))
 
 
 def _choice(source: Source, listing: Listing) -> str:
+    option = f"--tags {shlex.quote(str(source.path))}"
     if source.path != listing.root:
-        return f"--tags {source.path}  ({source.format})"
+        return f"{option}  ({source.format})"
     example = f"  ({len(source.files):,} files, such as {source.files[0]})" if source.files else ""
-    return f"--tags {source.path} --tags-format {source.format}{example}"
+    return f"{option} --tags-format {source.format}{example}"

@@ -13,6 +13,8 @@ MAX_SIDECAR_BYTES = 20_000_000
 MAX_YAML_BYTES = 2_000_000
 MAX_CELLS = 100_000_000
 """Of XLSX, Parquet and JSON records, where a small file can describe a huge table, and of tag columns."""
+MAX_CLASSES = 1_000_000
+"""YOLO's class numbers."""
 MAX_COLUMNS = 50_000
 MAX_NESTING = 100
 MAX_TAGS_PER_IMAGE = 10_000

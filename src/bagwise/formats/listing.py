@@ -38,8 +38,10 @@ class Listing:
 
     def whole_files(self, *suffixes: str) -> list[str]:
         """The files that may be about many images."""
-        per_image = set(self.sidecars(".json")) if len(self.files) > 1 else ()
-        return [name for name in self.ending(*suffixes) if name not in per_image]
+        per_image = {
+            name for suffix in {".json", ".xml"}.intersection(suffixes) for name in self.sidecars(suffix)
+        }
+        return [name for name in self.ending(*suffixes) if name not in per_image or len(per_image) == 1]
 
     def head(self, name: str) -> str:
         """The start of a file, to tell its format by; "" if it is not readable text."""

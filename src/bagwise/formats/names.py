@@ -12,13 +12,21 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from bagwise.formats.splits import split_of_file, split_of_folder, split_of_image, usual_name
-from bagwise.images.find import is_image
+from bagwise.formats.values import Size, size_or_zero
+from bagwise.images.find import is_image, is_raw
 
 _MOST_NAMESAKES = 100
 """A name that fits more images than this is ambiguous without a closer look."""
 _DEEPEST = 8
 """How many parts of a path are compared."""
-_MASKS = re.compile(r"(?i)(^|/)(\w*masks?|segmentation\w*|labels?|annotations?|gt|thumb\w*)/")
+_DERIVED = re.compile(
+    r"(?i)(^|/)(\w*(masks?|visuali[sz]\w+|overlays?|previews?)|(segmentation|annotat|thumb|predict)\w*"
+    r"|labels?|gt|vi[sz]|runs|results?)/"
+)
+"""Folders of pictures that were made from the images, and bear their names."""
+_IMAGES = re.compile(r"(?i)(^|/)(jpeg)?images/")
+_UPLOADED = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d)[0-9a-f]{8}(-|__)")
+"""What Label Studio puts before the name of an upload. A date is not that."""
 
 
 class Matches(NamedTuple):
@@ -37,10 +45,21 @@ class ImageNames:
         self._known = set(images)
         self._root = _absolute(folder)
         self._indexes: dict[tuple[int, bool], dict[str, list[str]]] = {}
+        self._sizes: dict[str, tuple[int, int]] = {}
 
     def __contains__(self, name: str) -> bool:
         """Whether some image has this file name, in whichever folder."""
-        return name in self._known or bool(self._ending(_cleaned(name), 1))
+        return name in self._known or bool(self._ending(path := _cleaned(name), 1) or self._renamed(path))
+
+    def size(self, image: str) -> tuple[int, int]:
+        """The upright size, or (0, 0) if the image cannot be read."""
+        if image not in self._sizes:
+            self._sizes[image] = size_or_zero(self.folder / image)
+        return self._sizes[image]
+
+    def stated_size(self, image: str, width: float | None, height: float | None) -> Size:
+        """The size that a tag file gives, else the image's own."""
+        return (width, height) if width and height and width > 0 and height > 0 else self.size(image)
 
     def match(self, names: Iterable[str], source: Path) -> Matches:
         """Look up the names that the file or folder `source` gives.
@@ -80,7 +99,28 @@ class ImageNames:
         for depth in range(whole, 0, -1):
             if found := self._ending(path, depth):
                 return found, depth == whole
-        return [], False
+        return self._renamed(path), True
+
+    def _renamed(self, path: str) -> list[str]:
+        """The images that Label Studio would call so. It prefixes uploads, mends names, and quotes them."""
+        file = posixpath.basename(path)
+        if not ("%" in file or "/upload/" in path or _UPLOADED.match(file)):
+            return []
+        file = unquote(file)
+        prefix = re.match(r"[0-9a-f]{8}-" if "/upload/" in path else _UPLOADED, file)
+        for name in (file, file[prefix.end() :] if prefix else file):
+            if found := self._ending(name, 1) or self._by_upload_name.get(_upload_name(name)):
+                return found
+        return []
+
+    @cached_property
+    def _by_upload_name(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for image in self.images:
+            name = _upload_name(posixpath.basename(image))
+            for key in (name, name.rpartition(".")[0]):
+                index.setdefault(key, []).append(image)
+        return index
 
     def _ending(self, path: str, depth: int) -> list[str]:
         """The images whose last `depth` parts are those of `path`."""
@@ -105,7 +145,7 @@ class ImageNames:
 
 
 def _likeliest(found: list[str], path: str, base: str, split: str) -> list[str]:
-    """Among namesakes, prefer the same spelling, then the tag file's own folder, no mask, and its split."""
+    """Among namesakes, prefer the same spelling, the tag file's folder, no mask, its split, `images`."""
     if not 1 < len(found) <= _MOST_NAMESAKES:
         return found
     file = posixpath.basename(path)
@@ -113,8 +153,9 @@ def _likeliest(found: list[str], path: str, base: str, split: str) -> list[str]:
         lambda image: file in (own := posixpath.basename(image), own.rpartition(".")[0]),
         lambda image: image.startswith(base),
         lambda image: base + path in (image, image.rpartition(".")[0]),
-        lambda image: not _MASKS.search(image),
+        lambda image: not _DERIVED.search(image),
         lambda image: split and usual_name(split_of_image(image)) == split,
+        lambda image: _IMAGES.search(image),
     ):
         found = list(filter(prefer, found)) or found
     return found
@@ -128,11 +169,18 @@ def _cleaned(name: str) -> str:
     name = name.strip().replace("\\", "/")
     if "://" in name:
         name = unquote(name.partition("?")[0])
+    if is_raw(name):  # A RAW file and its JPEG are one photo, which goes by the JPEG's name.
+        name = name.rpartition(".")[0]
     return posixpath.normpath(name) if "/" in name else name
 
 
 def _folded(text: str) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def _upload_name(file: str) -> str:
+    """The name as Django stores it."""
+    return re.sub(r"[^-\w.]", "", _folded(file).strip().replace(" ", "_"))
 
 
 def _key(path: str, depth: int) -> str:

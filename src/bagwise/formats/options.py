@@ -23,5 +23,29 @@ class ReadOptions:
     """For text that is not UTF-8, UTF-16 or Windows-1252."""
 
 
-FORMATS = ("table", "coco", "voc", "yolo", "label-studio", "text", "xmp", "folders", "none")
-EXPORT_FORMATS = ("csv", "xlsx", "jsonl", "table", "coco", "voc", "yolo", "label-studio", "xmp", "answers")
+FORMATS = (
+    "table",
+    "coco",
+    "voc",
+    "yolo",
+    "label-studio",
+    "cvat",
+    "labelme",
+    "text",
+    "xmp",
+    "folders",
+    "none",
+)
+EXPORT_FORMATS = (
+    "csv",
+    "xlsx",
+    "jsonl",
+    "table",
+    "coco",
+    "voc",
+    "yolo",
+    "label-studio",
+    "folders",
+    "xmp",
+    "answers",
+)

@@ -96,9 +96,9 @@ def _from_tags(folder: Path, names: Sequence[str], options: ReadOptions) -> list
     tagging = read_tags(folder, names, options)
     for warning in tagging.warnings:
         log.warning("%s", warning)
-    boxed = {word for _, word in tagging.boxes}
-    return [
-        BoxOutline(folder / name, {word: tagging.boxes[name, word] for word in words if word in boxed})
+    boxed = {own.word for objects in tagging.objects.values() for own in objects}
+    outlines = (
+        BoxOutline(folder / name, {word: tagging.boxes_of(name, word) for word in words if word in boxed})
         for name, words in sorted(tagging.tag_sets.items())
-        if boxed and all((name, word) in tagging.boxes for word in words if word in boxed)
-    ]
+    )
+    return [outline for outline in outlines if boxed and all(outline.boxes.values())]

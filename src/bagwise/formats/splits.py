@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
+SPLITS = ("train", "val", "test")
+
 _SPLIT = "train(?:ing)?|val(?:id(?:ation)?)?|test(?:ing)?|dev"
 _FOLDER = re.compile(rf"({_SPLIT})(?:\d{{4}}|[ _-]?(?:set|data|images|imgs|jpg))?", re.IGNORECASE)
 _WORD = re.compile(rf"(?<![a-z])({_SPLIT})(?![a-z])", re.IGNORECASE)

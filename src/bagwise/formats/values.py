@@ -44,9 +44,9 @@ def box_around(xs: Sequence[float], ys: Sequence[float], size: Size = (1, 1)) ->
     return box_at(min(xs), min(ys), max(xs), max(ys), size)
 
 
-def pixels(box: Box, size: Size) -> list[float]:
+def pixels(box: Box, size: Size, digits: int = 2) -> list[float]:
     """Left, top, right and bottom on an image of this size."""
-    return [round(share * side, 2) for share, side in zip(box, size * 2, strict=True)]
+    return [round(share * side, digits) for share, side in zip(box, size * 2, strict=True)]
 
 
 def size_or_zero(path: Path) -> tuple[int, int]:

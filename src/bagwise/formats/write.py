@@ -18,8 +18,11 @@ _WRITERS = {
     "voc": "annotations.voc_export:write",
     "yolo": "annotations.yolo_export:write",
     "label-studio": "annotations.label_studio_export:write",
+    "folders": "class_folders_export:write",
     "xmp": "keywords.write:write",
 }
+_WITHOUT_BOXES = ("csv", "xlsx", "folders", "text", "xmp")
+_WITHOUT_SPLITS = ("text", "xmp")
 
 
 def write_tags(export: Export, format: str, out: Path) -> Path | None:
@@ -33,8 +36,29 @@ def write_tags(export: Export, format: str, out: Path) -> Path | None:
     refuse_overwrite([out, to_annotate], export.tagging)
     module, function = _WRITERS[format].split(":")
     getattr(import_module(f"bagwise.formats.{module}"), function)(export, out)
+    _note_losses(export, format)
+    for ending, text in export.beside.items():
+        path = beside.parent / f"{beside.stem}.{ending}"
+        refuse_overwrite([path], export.tagging)
+        with write_atomically(path) as draft:
+            draft.write_text(text, "utf-8", "replace")
     if not export.to_annotate:
         return None
     with write_atomically(to_annotate) as draft:
         write_rows(draft, [("image", "needs_a_box"), *sorted(set(export.to_annotate))])
     return to_annotate
+
+
+def _note_losses(export: Export, format: str) -> None:
+    export.holds_boxes &= format not in (*_WITHOUT_BOXES, "table")
+    if format in _WITHOUT_BOXES and export.tagging.objects:
+        export.notes.append("It holds no boxes. The formats coco, yolo, voc, label-studio and jsonl do.")
+    if format == "table" and export.box_edits:
+        export.notes.append(
+            "Answers about single boxes are not in it. Export coco, yolo, voc or jsonl for those."
+        )
+    export.holds_amounts = format == "table"
+    if export.amounts and not export.holds_amounts:
+        export.notes.append("Corrected quantities are not in it. The format table holds them.")
+    if format in _WITHOUT_SPLITS and export.tagging.splits:
+        export.notes.append("It holds no splits.")

@@ -4,7 +4,7 @@ import pytest
 from pycocotools.coco import COCO
 
 from bagwise.core.errors import InputError
-from bagwise.core.tags import Box, Prediction
+from bagwise.core.tags import Annotation, Box, Prediction
 from tests.formats.folders import coco, export, make, read, tags
 
 BOX = [20, 10, 80, 40]
@@ -15,7 +15,7 @@ def test_objects_give_tags_boxes_and_empty_images(tmp_path):
     document["annotations"].append({"id": 9, "image_id": 77, "category_id": 1})
     tagging = read(make(tmp_path, files={"x.json": document}))
     assert tagging.tag_sets == {"a.jpg": ("cat", "dog"), "b.jpg": ()}
-    assert tagging.boxes == {("a.jpg", "cat"): (Box(0.1, 0.1, 0.5, 0.5),)}
+    assert tagging.objects == {"a.jpg": (Annotation("cat", Box(0.1, 0.1, 0.5, 0.5)),)}
     assert "annotation 9" in tagging.warnings[0]
 
 
@@ -50,11 +50,11 @@ def test_a_copy_keeps_all_else_and_pycocotools_loads_it(tmp_path):
     objects = {"a.jpg": [("cat", BOX), ("dog", BOX), ("hen", BOX)], "b.jpg": [("cat", BOX)]}
     document = coco(objects, segmentation=[[1, 2, 3, 4, 5, 6.25]], mine={"x": 1}) | {"info": {"year": 2020}}
     folder = make(tmp_path / "images", files={"x.json": document})
-    to_annotate = export(
+    export(
         folder,
         "coco",
         tmp_path / "out.json",
-        {"a.jpg": ["cat", "fox", "owl"]},
+        {"a.jpg": ["cat", "fox"]},
         replaced={("a.jpg", "dog"): "fox"},
         excluded={"b.jpg"},
         predictions={"c.jpg": [Prediction("c.jpg", "cat", 0.75, (Box(0, 0, 0.5, 0.5),))]},
@@ -65,6 +65,4 @@ def test_a_copy_keeps_all_else_and_pycocotools_loads_it(tmp_path):
     assert (predicted["bbox"], predicted["score"], predicted["predicted"]) == ([0, 0, 100, 50], 0.75, True)
     assert [image["file_name"] for image in loaded.imgs.values()] == ["a.jpg", "c.jpg"]
     assert (loaded.cats[4]["name"], loaded.dataset["info"]) == ("fox", {"year": 2020})
-    assert to_annotate == [("a.jpg", "owl")]
-    assert (tmp_path / "out.to-annotate.csv").read_text() == "image,needs_a_box\na.jpg,owl\n"
     assert "c.jpg" not in tags(folder, tags=tmp_path / "out.json")

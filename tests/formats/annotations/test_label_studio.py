@@ -14,7 +14,7 @@ def test_uploads_and_local_files_are_found_and_drafts_left_out(tmp_path):
     ]
     tagging = read(make(tmp_path, files={"project-5.json": tasks}))
     assert tagging.tag_sets == {"a.jpg": ("cat",), "b.jpg": ("hen",)}
-    assert tagging.boxes["a.jpg", "cat"][0] == pytest.approx((0.1, 0.1, 0.5, 0.5))
+    assert tagging.boxes_of("a.jpg", "cat")[0] == pytest.approx((0.1, 0.1, 0.5, 0.5))
 
 
 def test_the_minimal_export_is_read(tmp_path):

@@ -14,7 +14,7 @@ IMAGES = "JPEGImages/a.jpg JPEGImages/b.jpg JPEGImages/c.jpg"
 def test_objects_but_not_their_parts_are_tags(tmp_path):
     tagging = read(make(tmp_path, IMAGES, FILES))
     assert dict(tagging.tag_sets) == dict(zip(IMAGES.split(), [("person", "cat"), (), ("dog",)], strict=True))
-    assert tagging.boxes["JPEGImages/c.jpg", "dog"] == (Box(0.1, 0.1, 0.5, 0.5),)
+    assert tagging.boxes_of("JPEGImages/c.jpg", "dog") == [Box(0.1, 0.1, 0.5, 0.5)]
     assert list(tagging.splits.values()) == ["train", "val", "train"]
 
 

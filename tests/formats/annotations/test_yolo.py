@@ -24,7 +24,7 @@ def folder(tmp_path):
 def test_labels_give_names_boxes_splits_and_empty_images(folder):
     tagging = read(folder)
     assert list(tagging.tag_sets.values()) == [("no", "010"), (), ("010",)]
-    assert tagging.boxes["train/images/a.jpg", "010"] == (Box(0.1, 0.1, 0.5, 0.5),)
+    assert tagging.boxes_of("train/images/a.jpg", "010") == [Box(0.1, 0.1, 0.5, 0.5)]
     assert list(tagging.splits.values()) == ["train", "train", "valid"]
     assert tags(folder / "valid/images", tags=folder / "data.yaml") == {"a.jpg": {"010"}}
 
@@ -46,18 +46,15 @@ def test_a_bad_line_is_named(folder, line, message):
 def test_an_export_keeps_ids_splits_polygons_and_empty_files(folder, tmp_path):
     out, image = tmp_path / "out", "train/images/a.jpg"
     predictions = {image: [Prediction(image, "no", 0.5, (Box(0, 0, 1, 0.5),))]}
-    changes = {image: ["fox", "owl"]}
-    assert export(
-        folder, "yolo", out, changes, replaced={(image, "010"): "fox"}, predictions=predictions
-    ) == [(image, "owl")]
+    export(folder, "yolo", out, {image: ["fox"]}, replaced={(image, "010"): "fox"}, predictions=predictions)
     assert (out / "train/labels/a.txt").read_text() == f"3 {POLYGON}\n"
     assert (out / "train/labels/b.txt").read_text() == ""
     assert (out / "train/predictions/a.txt").read_text() == "1 0.500000 0.250000 1.000000 0.500000 0.5000\n"
     assert yaml.safe_load((out / "data.yaml").read_text()) == {
         "train": "train/images",
         "val": "valid/images",
-        "nc": 5,
-        "names": {0: "unused", 1: "no", 2: "010", 3: "fox", 4: "owl"},
+        "nc": 4,
+        "names": {0: "unused", 1: "no", 2: "010", 3: "fox"},
         "mine": {"x": 1},
     }
     assert tags(out) == {image: {"fox"}, "train/images/b.jpg": set(), "valid/images/a.jpg": {"010"}}

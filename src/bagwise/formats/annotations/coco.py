@@ -1,15 +1,19 @@
-"""COCO: objects, panoptic segments or captions. A caption is one tag."""
+"""COCO and LVIS: objects, panoptic segments or captions."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
 
 from bagwise.core.errors import bad_file
+from bagwise.core.tags import Box, Polygon
+from bagwise.formats.annotations.geometry import bounds, outlines
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.parsing import parse_json, read_text
-from bagwise.formats.values import box_at
+from bagwise.formats.values import Size, box_at
 
 Id = int | str | None
 
@@ -20,6 +24,7 @@ class Picture(Struct, gc=False):
     coco_url: str | None = None
     width: float | None = None
     height: float | None = None
+    split: str | int | None = None
     neg_category_ids: tuple[Id, ...] | None = None
     not_exhaustive_category_ids: tuple[Id, ...] = ()
 
@@ -32,26 +37,52 @@ class Segment(Struct, gc=False):
     category_id: Id = None
     bbox: tuple[float, ...] | None = None
     iscrowd: bool | None = None
+    segmentation: Raw = Raw()
+    """Most of a file's bytes, so it is parsed only where it is needed."""
+
+    def box(self, size: Size) -> Box | None:
+        if self.bbox and len(self.bbox) >= 4:
+            x, y, width, height = self.bbox[:4]
+            return box_at(x, y, x + width, y + height, size)
+        return bounds(self.polygons(), size)
+
+    def polygons(self) -> list[list[float]]:
+        """None for a mask. Some tools write one polygon without the list around it."""
+        try:
+            parts = msgspec.json.decode(self.segmentation, type=list[list[float] | float], strict=False)
+        except msgspec.DecodeError:
+            return []
+        lone = [value for value in parts if isinstance(value, float)]
+        return [lone] if lone else [part for part in parts if isinstance(part, list)]
+
+    def outlines(self, size: Size) -> Iterator[Polygon]:
+        yield from outlines(self.polygons(), size)
 
 
-class Annotation(Segment, gc=False):
-    """Polygons are most of a file's bytes. They are not listed here, so the parser skips them."""
-
+class Entry(Segment, gc=False):
     id: Id = None
     image_id: Id = None
     caption: str | None = None
     segments_info: tuple[Segment, ...] = ()
     predicted: bool = False
 
+    @property
+    def is_caption(self) -> bool:
+        return self.caption is not None and self.category_id is None
+
 
 class Category(Struct):
     id: Id
     name: str | int
 
+    @property
+    def word(self) -> str:
+        return str(self.name).strip()
+
 
 class Document(Struct):
     images: list[Picture]
-    annotations: list[Annotation] = []
+    annotations: list[Entry] = []
     categories: list[Category] = []
 
 
@@ -78,32 +109,63 @@ def _read_file(path: Path, claims: Claims) -> str:
     pictures = {str(picture.id): picture for picture in document.images}
     if len(pictures) < len({(str(picture.id), picture.name) for picture in document.images}):
         raise bad_file(path, cause="two images have the same id", fix="Give each its own")
-    words = {str(category.id): str(category.name).strip() for category in document.categories}
-    captions = False
-    strays = []
-    for annotation in document.annotations:
-        if (picture := pictures.get(str(annotation.image_id))) is None:
-            strays.append(f"annotation {annotation.id}")
-        elif annotation.predicted or (image := found.get(picture.name)) is None:
+    words = {str(category.id): category.word for category in _in_order(document.categories)}
+    claims.classes += [word for word in dict.fromkeys(words.values()) if word not in claims.classes]
+    claims.warn(
+        path,
+        "annotations of an image or category that is not listed",
+        _read_entries(document, found, words, claims),
+    )
+    captions = any(entry.is_caption for entry in document.annotations)
+    predicted = {str(entry.image_id) for entry in document.annotations if entry.predicted}
+    for id, picture in pictures.items():
+        if (image := found.get(picture.name)) is None:
             continue
-        elif annotation.caption is not None and annotation.category_id is None:
-            captions = True
-            claims.add_object(image, annotation.caption.strip(), None)
-        else:
-            for segment in annotation.segments_info or (annotation,):
-                if (word := words.get(str(segment.category_id))) is None:
-                    strays.append(f"annotation {annotation.id}")
-                elif segment.bbox and len(segment.bbox) >= 4:
-                    x, y, width, height = segment.bbox[:4]
-                    size = claims.size(image, picture.width, picture.height)
-                    box = box_at(x, y, x + width, y + height, size)
-                    claims.add_object(image, word, box, crowd=bool(segment.iscrowd))
-                else:
-                    claims.add_object(image, word, None)
-    claims.warn(path, "annotations of an image or category that is not listed", strays)
-    if document.annotations and not captions:  # A test split lists its images but withholds what they show.
-        predicted = {str(annotation.image_id) for annotation in document.annotations if annotation.predicted}
-        for id, picture in pictures.items():
-            if picture.name in found and id not in predicted:
-                claims.add(found[picture.name])
+        # A test split lists its images but withholds what they show.
+        if document.annotations and not captions and id not in predicted:
+            claims.add(image)
+        if isinstance(picture.split, str) and picture.split:
+            claims.splits[image] = picture.split.lower()
+        claims.federated |= picture.neg_category_ids is not None
+        for ids, lists in (
+            (picture.neg_category_ids, claims.absent),
+            (picture.not_exhaustive_category_ids, claims.partly_boxed),
+        ):
+            if ids:
+                lists.setdefault(image, []).extend(words[str(id)] for id in ids if str(id) in words)
     return "captions" if captions else "objects"
+
+
+def _read_entries(
+    document: Document, found: dict[str, str], words: dict[str, str], claims: Claims
+) -> list[str]:
+    """Returns those that belong to no image or category."""
+    pictures = {str(picture.id): picture for picture in document.images}
+    # In a file without any `bbox`, the polygons stand in for the boxes.
+    outlined = claims.with_polygons and any(entry.bbox for entry in document.annotations)
+    strays = []
+    for entry in document.annotations:
+        if (picture := pictures.get(str(entry.image_id))) is None:
+            strays.append(f"annotation {entry.id}")
+        elif entry.predicted or (image := found.get(picture.name)) is None:
+            continue
+        elif entry.is_caption:
+            claims.add_object(image, (entry.caption or "").strip(), None)
+        else:
+            for segment in entry.segments_info or (entry,):
+                if (word := words.get(str(segment.category_id))) is None:
+                    strays.append(f"annotation {entry.id}")
+                    continue
+                size = claims.size(image, picture.width, picture.height)
+                polygons = segment.outlines(size) if outlined else ()
+                claims.add_object(
+                    image, word, segment.box(size), crowd=bool(segment.iscrowd), polygons=polygons
+                )
+    return strays
+
+
+def _in_order(categories: list[Category]) -> list[Category]:
+    """By id, as the trainers that read COCO number them."""
+    if all(isinstance(category.id, int) for category in categories):
+        return sorted(categories, key=lambda category: category.id or 0)
+    return categories

@@ -1,20 +1,20 @@
 """YOLO: one file of numbered boxes or polygons per image. An empty file claims that it shows nothing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from bagwise.core.errors import bad_file, bad_row
 from bagwise.core.tags import Box
+from bagwise.formats.annotations.geometry import bounds, outlines
 from bagwise.formats.annotations.yolo_config import Config, read_config
+from bagwise.formats.annotations.yolo_splits import is_list, listed_splits
 from bagwise.formats.claims import Claims, Source
-from bagwise.formats.limits import MAX_SIDECAR_BYTES
+from bagwise.formats.limits import MAX_CLASSES, MAX_SIDECAR_BYTES
 from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.parsing import read_text
-from bagwise.formats.splits import split_of_file, usual_name
-from bagwise.formats.tables.cells import stripped
-from bagwise.formats.values import box_around, some
+from bagwise.formats.values import box_at, some
 
 _NAME_LISTS = ("classes.txt", "labels.txt", ".names", "_darknet.labels")
 _LINE = re.compile(r"\d+(\.0*)?([ \t,]+[-+]?[\d.][-+\d.eE]*){4}")
@@ -25,6 +25,7 @@ class Label(NamedTuple):
     box: Box | None
     rest: str
     """The line after its class number, as it is written."""
+    polygon: Sequence[float] = ()
 
 
 def find(listing: Listing) -> list[Source]:
@@ -54,14 +55,17 @@ def named(listing: Listing, config: Path) -> Source:
 
 def read(source: Source, claims: Claims) -> str:
     config, path = config_of(source, claims.options.encoding)
-    names = label_names(source)
+    names = label_names(source, config)
     images = claims.match(list(names.values()), source.path)
     for file, name in names.items():
         if image := images.get(name):
             claims.add(image)
             for label in read_labels(file, config):
-                claims.add_object(image, config.names.get(label.id, str(label.id)), label.box)
-    _read_splits(source, config, claims)
+                word = config.names.get(label.id, str(label.id))
+                claims.add_object(image, word, label.box, polygons=outlines([label.polygon]))
+    numbers = config.names or {int(word) for words in claims.words.values() for word in words}
+    claims.classes += [config.names.get(id, str(id)) for id in range(max(numbers, default=-1) + 1)]
+    claims.list_splits(listed_splits(source, config, path, claims.names))
     if path is None:
         claims.warnings.append("No data.yaml or classes.txt was found, so the tags are YOLO's class numbers.")
     return f"YOLO ({len(names):,} label files, {f'classes in {path.name}' if path else 'no class names'})"
@@ -72,9 +76,9 @@ def config_of(source: Source, encoding: str | None) -> tuple[Config, Path | None
     return (read_config(path, encoding) if path else Config()), path
 
 
-def label_names(source: Source) -> dict[Path, str]:
+def label_names(source: Source, config: Config) -> dict[Path, str]:
     """`labels/a.txt` is about `images/a`, as YOLO's trainers have it."""
-    labels = tuple(file for file in source.files if not _is_config(file) and not _is_list(file))
+    labels = tuple(file for file in source.files if not _is_config(file) and not is_list(file, config))
     names = sidecar_names(source._replace(files=labels), ".txt")
     return {file: re.sub(r"(?i)^(|.*/)labels/", r"\1images/", name) for file, name in names.items()}
 
@@ -89,18 +93,18 @@ def read_labels(path: Path, config: Config) -> Iterator[Label]:
             id, *values = map(float, fields)
         except ValueError:
             id, values = -1.0, []
-        if not (id.is_integer() and id >= 0 and len(values) >= 4):
+        if not (id.is_integer() and 0 <= id < MAX_CLASSES and len(values) >= 4):
             cause = "it is not a class number followed by a box or a polygon"
             raise bad_row(path, row, cause=cause, fix="Mend the line or delete it")
         if config.names and id not in config.names:
             fix = "Add it to the list of classes"
             raise bad_row(path, row, cause=f"class {fields[0]} has no name", fix=fix)
-        if len(values) > 5 and len(values) % 2 == 0 and not config.has_keypoints:
-            box = box_around(values[::2], values[1::2])
+        rest = " ".join(fields[1:])
+        if len(values) > 5 and len(values) % 2 == 0 and not config.keypoint_values:
+            yield Label(int(id), bounds([values]), rest, values)
         else:
             x, y, width, height = values[:4]
-            box = box_around((x - width / 2, x + width / 2), (y - height / 2, y + height / 2))
-        yield Label(int(id), box, " ".join(fields[1:]))
+            yield Label(int(id), box_at(x - width / 2, y - height / 2, x + width / 2, y + height / 2), rest)
 
 
 def _source(listing: Listing, configs: list[Path]) -> Source:
@@ -108,9 +112,12 @@ def _source(listing: Listing, configs: list[Path]) -> Source:
     labels = set(listing.sidecars(".txt"))
     folders = {name.rpartition("/")[0] for name in labels if "labels" in name.lower().split("/")}
     others = (name for name in listing.ending(".txt") if name not in labels and not _is_config(Path(name)))
-    kept = [name for name in others if name.rpartition("/")[0] in folders or _is_list(Path(name))]
+    config = read_config(configs[0], listing.options.encoding) if configs else Config()
+    kept = [name for name in others if name.rpartition("/")[0] in folders or is_list(Path(name), config)]
     source = listing.sidecar_source("yolo", sorted([*labels, *kept]))
-    return source._replace(files=(*configs, *source.files))
+    above = [path.parent for path in configs if not path.is_relative_to(listing.root)]
+    lists = [path for folder in above for path in sorted(folder.glob("*.txt")) if is_list(path, config)]
+    return source._replace(files=(*configs, *source.files, *lists))
 
 
 def _configs(listing: Listing) -> list[Path]:
@@ -131,25 +138,3 @@ def _config_files(listing: Listing) -> list[Path]:
 
 def _is_config(path: Path) -> bool:
     return path.name.lower() in _NAME_LISTS or path.suffix.lower() in (".yaml", ".yml", ".names")
-
-
-def _is_list(path: Path) -> bool:
-    """Whether it lists the images of a split, as `train.txt` does."""
-    return bool(re.fullmatch(r"(?i)(autosplit_)?(train|val|valid|test)(\d{4})?\.txt", path.name))
-
-
-def _read_splits(source: Source, config: Config, claims: Claims) -> None:
-    """Splits that the folders' names do not give. A place is only compared with names, and never opened."""
-    for path in filter(_is_list, source.files):
-        listed = claims.names.match(stripped(read_text(path).splitlines()), path).images
-        claims.splits |= dict.fromkeys(listed.values(), split_of_file(path))
-    folders = {
-        f"/{place.strip('./')}/": split
-        for split, places in config.places.items()
-        for place in places
-        if config.places.get("train") != places or split == "train"
-    }
-    for image in claims.words if len(folders) > 1 else ():
-        split = next((split for folder, split in folders.items() if folder in f"/{image}"), None)
-        if split and usual_name(claims.split_of(image)) != split:
-            claims.splits[image] = split

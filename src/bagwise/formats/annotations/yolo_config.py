@@ -1,5 +1,7 @@
 """What comes with YOLO label files: the class names and the splits."""
 
+import math
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,8 +10,9 @@ import yaml
 from bagwise.core.errors import bad_file
 from bagwise.formats.limits import MAX_YAML_BYTES
 from bagwise.formats.parsing import read_text, reading
+from bagwise.formats.splits import SPLITS
 
-SPLITS = ("train", "val", "test")
+_SMALL = re.compile("[0-9]{1,3}")
 
 
 @dataclass
@@ -17,9 +20,12 @@ class Config:
     names: dict[int, str] = field(default_factory=dict)
     places: dict[str, list[str]] = field(default_factory=dict)
     """For each split, its folders or its files that list images, as they are written."""
+    root: str = ""
+    """The folder that the places are in, as it is written."""
     others: list[tuple[yaml.Node, yaml.Node]] = field(default_factory=list)
     """The remaining entries, for a copy."""
-    has_keypoints: bool = False
+    keypoint_values: int = 0
+    """How many numbers follow the box of a pose."""
 
 
 def read_config(path: Path, encoding: str | None) -> Config:
@@ -43,12 +49,16 @@ def read_config(path: Path, encoding: str | None) -> Config:
         raise bad_file(
             path, cause="the keys of `names` are not class numbers", fix="Number the classes from 0"
         )
-    rewritten = ("names", "nc", "path", "download", *SPLITS)
+    if "validation" in entries:
+        entries.setdefault("val", entries["validation"])
+    shape = _scalars(entries["kpt_shape"])[:2] if "kpt_shape" in entries else []
+    rewritten = ("names", "nc", "path", "download", "validation", "minival", *SPLITS)
     return Config(
         names={int(id): name or id for id, name in numbered},
         places={split: _scalars(entries[split]) for split in SPLITS if split in entries},
         others=[(key, value) for key, value in pairs if key.value not in rewritten],
-        has_keypoints="kpt_shape" in entries,
+        root="".join(_scalars(entries["path"])[:1]) if "path" in entries else "",
+        keypoint_values=math.prod(map(int, shape)) if shape and all(map(_SMALL.fullmatch, shape)) else 0,
     )
 
 
@@ -71,4 +81,5 @@ def _scalar(node: yaml.Node, path: Path) -> str:
 
 def _scalars(node: yaml.Node) -> list[str]:
     nodes = node.value if isinstance(node, yaml.SequenceNode) else [node]
-    return [own.value for own in nodes if isinstance(own, yaml.ScalarNode) and own.value]
+    scalars = (own for own in nodes if isinstance(own, yaml.ScalarNode))
+    return [own.value for own in scalars if own.value and not own.tag.endswith(":null")]
