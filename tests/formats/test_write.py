@@ -87,7 +87,7 @@ def test_a_control_character_is_refused_and_leaves_nothing(tmp_path, format):
     ("format", "out"), [("csv", "a.xml"), ("csv", "b.jpg"), ("csv", "link.csv"), ("voc", ".")]
 )
 def test_no_source_or_image_is_written_over(tmp_path, format, out):
-    make(tmp_path, files={"a.xml": voc("cat")})
+    make(tmp_path, files={"a.xml": voc("cat", "dog")})
     os.link(tmp_path / "a.xml", tmp_path / "link.csv")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     with pytest.raises(InputError, match="never changes"):

@@ -48,4 +48,5 @@ EXPORT_FORMATS = (
     "folders",
     "xmp",
     "answers",
+    "log",
 )

@@ -29,24 +29,27 @@ def write_tags(export: Export, format: str, out: Path) -> Path | None:
     """Write the export. Returns the list of tags that need a box, if there are any; it lies beside `out`."""
     if format not in _WRITERS:
         raise InputError(
-            f"There is no export format {format!r}. Choose from: {', '.join(_WRITERS)}, answers."
+            f"There is no export format {format!r}. Choose from: {', '.join(_WRITERS)}, answers, log."
         )
-    beside = out.resolve()
-    to_annotate = beside.parent / f"{beside.stem}.to-annotate.csv"
-    refuse_overwrite([out, to_annotate], export.tagging)
+    refuse_overwrite([out], export.tagging)
     module, function = _WRITERS[format].split(":")
     getattr(import_module(f"bagwise.formats.{module}"), function)(export, out)
     _note_losses(export, format)
     for ending, text in export.beside.items():
-        path = beside.parent / f"{beside.stem}.{ending}"
-        refuse_overwrite([path], export.tagging)
-        with write_atomically(path) as draft:
+        with write_atomically(_beside(export, out, ending)) as draft:
             draft.write_text(text, "utf-8", "replace")
     if not export.to_annotate:
         return None
-    with write_atomically(to_annotate) as draft:
+    with write_atomically(to_annotate := _beside(export, out, "to-annotate.csv")) as draft:
         write_rows(draft, [("image", "needs_a_box"), *sorted(set(export.to_annotate))])
     return to_annotate
+
+
+def _beside(export: Export, out: Path, ending: str) -> Path:
+    path = out.resolve().parent / f"{out.resolve().stem}.{ending}"
+    refuse_overwrite([path], export.tagging)
+    export.claim(path)
+    return path
 
 
 def _note_losses(export: Export, format: str) -> None:
