@@ -15,18 +15,18 @@ import numpy as np
 from common import opened, print_table
 from sklearn.metrics import average_precision_score
 
-from bagwise.checking.priors import Prior
+from bagwise.checking.pretrained import PretrainedNetwork
 from bagwise.core.arrays import unit
 from bagwise.evaluation.faults import FAULTS, plant, recovery
 from bagwise.project.evaluate import checked_with
 from bagwise.project.texts import look_vectors
 
 EVIDENCE = {
-    "text": ("text", "region", "likeness", "similar words"),
+    "text": ("text/", "likeness", "similar words"),
     "region detectors": ("detector",),
     "neighbours' votes": ("vote", "nearest"),
     "rival words": ("rival",),
-    "the other tags": ("company", "likeness"),
+    "the other tags": ("cooccurrence",),
 }
 """Parts of the names of each kind of evidence."""
 
@@ -91,25 +91,25 @@ def peer_precision(planted, names, words, tags, doubts):
     )
 
 
-def plantings(dossier, seeds, faults=FAULTS, share=0.1):
-    truth = dossier.tagging.tag_sets
+def plantings(tagged, seeds, faults=FAULTS, share=0.1):
+    truth = tagged.tagging.tag_sets
     planted = (plant(truth, fault, share=share, seed=seed) for fault in faults for seed in range(seeds))
     return [each for each in planted if len(each.faults) >= 10]
 
 
-def ours(checker, dossier, planted):
-    return recovery(planted, checked_with(checker, dossier, planted.tag_sets))
+def ours(checker, tagged, planted):
+    return recovery(planted, checked_with(checker, tagged, planted.tag_sets))
 
 
-def peers(checker, dossier, seeds):
-    names, words, stored = dossier.collection.names, dossier.claims.words, dossier.collection.vectors[:]
+def peers(checker, tagged, seeds):
+    names, words, stored = tagged.collection.names, tagged.claims.words, tagged.collection.vectors[:]
     vectors, fits = (
         unit(stored - stored.mean(0)),
-        stored[:, -dossier.collection.text_width :] @ look_vectors(words).T,
+        stored[:, -tagged.collection.encoder.text_width :] @ look_vectors(words).T,
     )
     fits = (fits - fits.mean(0)) / fits.std(0)
     results, tuned = defaultdict(list), None
-    for planted in plantings(dossier, seeds):
+    for planted in plantings(tagged, seeds):
         tags = np.float32(
             [[word in own for word in words] for own in map(set, map(planted.tag_sets.get, names))]
         )
@@ -120,17 +120,17 @@ def peers(checker, dossier, seeds):
             planted, names, words, tags, (np.where(tags, -fits, fits), -(fits * tags).sum(1))
         )
         results[planted.fault].append(
-            (ours(checker, dossier, planted).average_precision, cleanlab[tuned], siglip)
+            (ours(checker, tagged, planted).average_precision, cleanlab[tuned], siglip)
         )
     return [(fault, *np.mean(figures, axis=0).tolist(), tuned) for fault, figures in results.items()]
 
 
-def evidence(checker, dossier, seeds):
+def evidence(checker, tagged, seeds):
     """What is lost where one kind of evidence is held at its usual value, and the weights adapt."""
-    planted, table, usual = plantings(dossier, seeds, ("wrong", "missing")), Prior.table, {}
+    planted, table, usual = plantings(tagged, seeds, ("wrong", "missing")), PretrainedNetwork.table, {}
 
     def precision():
-        return np.mean([ours(checker, dossier, each).average_precision for each in planted])
+        return np.mean([ours(checker, tagged, each).average_precision for each in planted])
 
     whole, losses = precision(), []
     for parts in EVIDENCE.values():
@@ -142,15 +142,15 @@ def evidence(checker, dossier, seeds):
             }
             return table(prior, figures | flat)
 
-        with patch.object(Prior, "table", without):
+        with patch.object(PretrainedNetwork, "table", without):
             losses.append(whole - precision())
     return [(whole, *(f"{loss:+.3f}" for loss in losses))]
 
 
-def honesty(checker, dossier, seeds):
+def honesty(checker, tagged, seeds):
     rows = []
     for share in (0.05, 0.1, 0.3):
-        found = [ours(checker, dossier, planted) for planted in plantings(dossier, seeds, ["wrong"], share)]
+        found = [ours(checker, tagged, planted) for planted in plantings(tagged, seeds, ["wrong"], share)]
         if flagged := [
             (each.promised, each.precision, each.recall) for each in found if each.precision is not None
         ]:
@@ -179,7 +179,7 @@ def main():
         rows = (
             (checker.workspace.home.name, *row)
             for checker in checkers
-            for row in measure(checker, checker.dossier(), args.seeds)
+            for row in measure(checker, checker.tagged(), args.seeds)
         )
         print_table(("set", *header), rows)
 

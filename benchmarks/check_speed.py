@@ -37,8 +37,8 @@ def median(run, repeat):
 
 
 def whole_check(project, scratch):
-    dossier, workspace = project.checker.dossier(), project.workspace
-    vectors, tags = dossier.collection.vectors[:], dossier.claims.matrix.toarray().astype(int)
+    tagged, workspace = project.checker.tagged(), project.workspace
+    vectors, tags = tagged.collection.vectors[:], tagged.claims.matrix.toarray().astype(int)
     np.savez(scratch / "peer.npz", vectors=unit(vectors - vectors.mean(axis=0)), tags=tags)
     ours = median(
         lambda: command("check", workspace.folder, "--project", workspace.home, "--out", scratch / "f.csv"), 3

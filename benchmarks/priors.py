@@ -3,7 +3,7 @@
     python benchmarks/priors.py WORK DATA...
 
 Each DATA is a folder with images/ and tags.csv whose tags are mostly right; indexes are kept in WORK. No
-fault is planted: the networks only tell real tags from the check's own decoys. Each set is heard whole, in
+fault is planted: the networks only tell real tags from the check's own decoys. Each set is used whole, in
 samples down to 25 images, with few of its words, and with its text off, so that they suit all of these.
 """
 
@@ -12,18 +12,17 @@ import json
 import re
 import warnings
 from dataclasses import replace
-from unittest.mock import patch
+from pathlib import Path
 
 import numpy as np
 from common import opened
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
-from bagwise.checking import priors, word_cases
-from bagwise.checking.judge import lesson, study
-from bagwise.checking.lesson import Lesson
-from bagwise.project.check.claims import Claims
-from bagwise.project.check.wording import word_vectors
+from bagwise.checking.checker import TagChecker
+from bagwise.checking.decoys import TrainingPairs
+from bagwise.checking.pretrained import FILE, PretrainedNetwork, pretrained
+from bagwise.findings.claims import Claims
 
 SAMPLES = [
     (None, None, 1, "both"),
@@ -36,31 +35,39 @@ SAMPLES = [
     (25, None, 8, "none"),
 ]
 """At most how many images and how many words, how many draws of them, and which word vectors are on."""
-CASES_PER_LESSON = 10_000
+CASES_PER_SAMPLE = 10_000
 NETWORKS, UNITS = 3, 24
 """The mean of a few networks carries over to other collections better than one does."""
 
 
-def studied(dossier, images, words, text, rng):
-    everything, counts = dossier.claims.words, dossier.claims.matrix.sum(axis=0, dtype=float)
+class Listener(TagChecker):
+    """Keeps the cases and decoys from which it learns."""
+
+    def _fit_heads(self, pairs):
+        self.pairs_ = pairs
+        return super()._fit_heads(pairs)
+
+
+def sampled(tagged, images, words, text, rng):
+    """The arguments of `TagChecker.fit` for a part of a collection."""
+    everything, counts = tagged.claims.words, tagged.claims.matrix.sum(axis=0, dtype=float)
     kept = set(rng.choice(everything, min(words or len(counts), len(counts)), False, counts / counts.sum()))
-    tag_sets = {name: sorted(kept.intersection(tags)) for name, tags in dossier.corrections.tag_sets.items()}
+    tag_sets = {name: sorted(kept.intersection(tags)) for name, tags in tagged.corrections.tag_sets.items()}
     names = rng.permutation([name for name, tags in tag_sets.items() if tags])[:images].tolist()
-    collection = dossier.collection.without(set(dossier.collection.names) - set(names))
-    claims = Claims.of(collection.names, dossier.tagging, replace(dossier.corrections, tag_sets=tag_sets))
-    vectors = word_vectors(claims, text_width=collection.text_width, with_meanings=True)
+    collection = tagged.collection.without(set(tagged.collection.names) - set(names))
+    claims = Claims.of(collection.names, tagged.tagging, replace(tagged.corrections, tag_sets=tag_sets))
+    vectors = replace(tagged, claims=claims).words()
     vectors = replace(
         vectors, looks=vectors.looks * (text == "both"), meanings=vectors.meanings * (text != "none")
     )
-    survey = replace(dossier, collection=collection, claims=claims).survey()
-    return study(collection, claims.matrix, claims.tagged, vectors, survey)
+    return {"X": collection, "Y": claims.matrix, "word_vectors": vectors}
 
 
-def fitted(lessons, kind, rng):
-    names, sides = list(lessons[0].observed[kind]), ([], [])
-    for each in lessons:
+def fitted(parts, kind, rng):
+    names, sides = list(parts[0].observed[kind]), ([], [])
+    for each in parts:
         tables = [np.float32([side[kind][name] for name in names]).T for side in (each.observed, each.decoys)]
-        count = min(6 * min(map(len, tables)), CASES_PER_LESSON)
+        count = min(6 * min(map(len, tables)), CASES_PER_SAMPLE)
         for side, table in zip(sides, tables, strict=True):
             side.append(table[rng.choice(len(table), count, replace=count > len(table))])
     cases = np.concatenate([*sides[0], *sides[1]])
@@ -69,26 +76,20 @@ def fitted(lessons, kind, rng):
         cases.std(axis=0) + 1e-3,
         np.arange(len(cases)) < len(cases) / 2,
     )
-    patterns, bias = [], 0.0
+    units, bias = [], 0.0
     for seed in range(NETWORKS):
         network = MLPClassifier(
             [UNITS], alpha=0.2, batch_size=512, learning_rate_init=0.004, max_iter=16, random_state=seed
         ).fit((cases - centre) / spreads, observed)
         (inner, worths), (biases, [own_bias]) = network.coefs_, network.intercepts_
         rows = np.column_stack([inner.T / spreads, biases - (centre / spreads) @ inner, worths / NETWORKS])
-        patterns.extend(rows[np.linalg.norm(inner, axis=0) > 0.05])  # The penalty leaves some units unused.
+        units.extend(rows[np.linalg.norm(inner, axis=0) > 0.05])  # The penalty leaves some units unused.
         bias += own_bias / NETWORKS
-    table = priors.Prior(names, np.array(patterns), None).table(dict(zip(names, cases.T, strict=True)))
-    numbers = {"bias": bias, "spreads": table.std(axis=0) + 1e-3, "patterns": patterns}
-    return {"evidence": names} | {
+    table = PretrainedNetwork(names, np.array(units), None).table(dict(zip(names, cases.T, strict=True)))
+    numbers = {"bias": bias, "spreads": table.std(axis=0) + 1e-3, "units": units}
+    return {"features": names} | {
         name: np.float64(values).round(4).tolist() for name, values in numbers.items()
     }
-
-
-def write(fits):
-    text = re.sub(r"\[[^][]*\]", lambda row: json.dumps(json.loads(row[0])), json.dumps(fits, indent=1))
-    priors.FILE.write_text(text + "\n")
-    priors.priors.cache_clear()
 
 
 def main():
@@ -96,23 +97,32 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("work")
-    parser.add_argument("data", nargs="+")
+    parser.add_argument("data", nargs="+", type=Path)
+    parser.add_argument("--out", type=Path, default=Path(str(FILE)))
     args, rng = parser.parse_args(), np.random.default_rng(0)
     warnings.simplefilter("ignore", ConvergenceWarning)
+    sets = {data.name: opened(data, args.work).checker.tagged() for data in args.data}
     samples = [
-        [studied(dossier, images, words, text, rng) for _ in range(draws)]
-        for dossier in (opened(data, args.work).checker.dossier() for data in args.data)
+        [sampled(tagged, images, words, text, rng) for _ in range(draws)]
+        for tagged in sets.values()
         for images, words, draws, text in SAMPLES
     ]
 
-    def lessons():
-        return [Lesson.joined([lesson(*draw) for draw in draws]) for draws in samples]
+    def parts(networks):
+        return [
+            TrainingPairs.joined([Listener(networks=networks).fit(**draw).pairs_ for draw in draws])
+            for draws in samples
+        ]
 
-    # The other weighings see the beliefs that this one gives.
-    with patch.object(word_cases, "_belief", lambda alone: np.zeros_like(alone["count"])):
-        write(fits := {"applies": fitted(lessons(), "applies", rng)})
-    taught = lessons()
-    write(fits | {kind: fitted(taught, kind, rng) for kind in taught[0].observed if kind not in fits})
+    # The other heads see the first probabilities that this one gives.
+    fits = {"applies": fitted(parts(pretrained()), "applies", rng)}
+    second = parts(pretrained() | {"applies": PretrainedNetwork.of(fits["applies"])})
+    fits |= {head: fitted(second, head, rng) for head in second[0].observed if head not in fits}
+    sources = [f"{name} ({len(tagged.collection):,} images)" for name, tagged in sets.items()]
+    text = json.dumps({"fitted on": sources, "networks": fits}, indent=1)
+    draft = args.out.with_suffix(".draft")
+    draft.write_text(re.sub(r"\[[^][]*\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n")
+    draft.replace(args.out)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from bagwise.checking import ridge
 from bagwise.checking.ridge import PENALTY, SHARPNESS, Ridge
+from bagwise.core.arrays import unit
 from tests.synthetic import tag_matrix, things_of, vectors_of
 
 SHOWN = things_of(120)
@@ -59,3 +60,12 @@ def test_points_that_coincide_predict_their_mean():
     model = Ridge.fit(points, csr_array(TARGETS[:30]))
     predicted = model.predict(points[:1], without=TARGETS[:1], fitted=np.ones(1, "f4"))
     assert_allclose(predicted[0], TARGETS[1:30].mean(axis=0), atol=1e-3)
+
+
+def test_thousands_of_identical_points_are_fitted():
+    points = np.random.default_rng(0).normal(size=(5000, 64)).astype(np.float32)
+    points[:2000] = points[0]
+    points, targets = unit(points - points.mean(axis=0)), np.float32(np.arange(5000)[:, None] < 2000)
+    fitted = Ridge.fit(points, csr_array(targets))
+    predicted = fitted.predict(points[::50], without=targets[::50], fitted=np.ones(100, np.float32))
+    assert_allclose(predicted, targets[::50], atol=0.2)

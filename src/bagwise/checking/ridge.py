@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
+from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
 from bagwise.core.arrays import Floats, blocks, spread
 from bagwise.core.parallel import map_on_threads
 
-SHARPNESS = 1.0
-PENALTY = 0.5
+SHARPNESS, PENALTY = 1.0, 0.5
+"""A wide kernel, since the encoders have made words nearly linear. Both suit every set that was tried."""
 LANDMARKS = 2000
 """Up to this many images the regression is exact. Past it, Nyström's method keeps the time linear."""
 LARGE, LANDMARKS_IF_LARGE = 20_000, 1200
@@ -51,22 +51,35 @@ class Ridge:
         means = targets.sum(axis=0, dtype=np.float64) / len(points)
         gram -= np.outer(drift, drift / len(points))
         crossed -= np.outer(means, drift)
-        gram[np.diag_indices_from(gram)] += 1e-4 * gram.diagonal().mean()  # Landmarks may coincide.
-        whitener = lapack.dtrtri(cholesky(gram, check_finite=False))[0].astype(np.float32)
+        whitener = lapack.dtrtri(_cholesky(gram))[0].astype(np.float32)
         weights = whitener.T @ crossed.T.astype(np.float32)
         centre = (offset + drift / len(points)).astype(np.float32)
         return cls(landmarks, centre, whitener, weights, means.astype(np.float32), len(points))
+
+    def features(self, points: Floats) -> Floats:
+        """Shape (points, landmarks). The prediction is `features @ weights + means`."""
+        return (_kernel(points, self.landmarks) - self.offset) @ self.whitener
 
     def predict(self, points: Floats, *, without: Floats, fitted: Floats) -> Floats:
         """Shape (points, targets). A point whose `fitted` is 1 was in the fit with the targets in
         `without`, and is predicted as if it had not been.
         """
-        features = (_kernel(points, self.landmarks) - self.offset) @ self.whitener
+        features = self.features(points)
         leverage = np.minimum(np.einsum("ij,ij->i", features, features) + 1 / self.count, 0.999) * fitted
         predicted = features @ self.weights
         predicted += self.means - leverage[:, None] * without
         predicted /= 1 - leverage[:, None]
         return predicted
+
+
+def _cholesky(gram: Floats) -> Floats:
+    """Where landmarks coincide, rounding makes the matrix indefinite; the more so, the more of them do."""
+    for jitter in (1e-4, 1e-3, 1e-2, 1e-1, 1):
+        gram[np.diag_indices_from(gram)] += jitter * gram.diagonal().mean()
+        factor, failed = lapack.dpotrf(gram)
+        if not failed:
+            break
+    return np.asarray(factor)
 
 
 def _kernel(a: Floats, b: Floats) -> Floats:

@@ -10,10 +10,10 @@ from bagwise.core.findings import Finding
 from bagwise.core.progress import progress
 from bagwise.core.tags import TagSets
 from bagwise.evaluation.faults import FAULTS, Fault, Planted, Recovery, plant, recovery
-from bagwise.project.check.claims import Claims
-from bagwise.project.check.dossier import Dossier
+from bagwise.findings.claims import Claims
 from bagwise.project.check.findings import Findings
 from bagwise.project.check.run import Checker
+from bagwise.project.check.tagged import TaggedCollection
 from bagwise.project.corrections import Corrections
 
 MAX_SHARE = 0.5
@@ -25,36 +25,36 @@ def evaluate(
     """Kinds of fault that cannot be planted, such as a dropped tag where each image has one, are left out."""
     if not 0 < share <= MAX_SHARE:
         raise InputError(f"The share of images to spoil is {share}. Give one above 0 and up to {MAX_SHARE}.")
-    dossier = checker.dossier()
-    truth = _truth(dossier)
+    tagged = checker.tagged()
+    truth = _truth(tagged)
     plantings = [plant(truth, fault, share=share, seed=seed) for fault in faults]
     plantings = [planted for planted in plantings if planted.faults]
     if not plantings:
         raise InputError("No fault can be planted: that needs images with differing tags. Give --tags.")
     return [
-        recovery(planted, _as_planted(checked_with(checker, dossier, planted.tag_sets), planted))
+        recovery(planted, _as_planted(checked_with(checker, tagged, planted.tag_sets), planted))
         for planted in progress(plantings, "Evaluating", unit="checks")
     ]
 
 
-def checked_with(checker: Checker, dossier: Dossier, tag_sets: TagSets) -> Findings:
+def checked_with(checker: Checker, tagged: TaggedCollection, tag_sets: TagSets) -> Findings:
     """The findings if these were the tags, with no answer or taught concept to help.
 
     The first view of a consignment speaks for the others.
     """
-    names = dossier.collection.names
-    first_views = {name: names[first] for name, first in zip(names, dossier.claims.views, strict=True)}
+    names = tagged.collection.names
+    first_views = {name: names[first] for name, first in zip(names, tagged.claims.views, strict=True)}
     tag_sets = {name: tag_sets[first] for name, first in first_views.items() if first in tag_sets}
-    tagging = replace(dossier.tagging, tag_sets=tag_sets)
-    corrections = Corrections(tag_sets=tag_sets, ignored=dossier.corrections.ignored)
+    tagging = replace(tagged.tagging, tag_sets=tag_sets)
+    corrections = Corrections(tag_sets=tag_sets, ignored=tagged.corrections.ignored)
     claims = Claims.of(names, tagging, corrections)
-    spoiled = replace(dossier, tagging=tagging, corrections=corrections, claims=claims)
-    return Findings(checker.outcome(spoiled))
+    spoiled = replace(tagged, tagging=tagging, corrections=corrections, claims=claims)
+    return Findings(checker.result(spoiled))
 
 
-def _truth(dossier: Dossier) -> TagSets:
+def _truth(tagged: TaggedCollection) -> TagSets:
     """The tags as they stand, with one spelling for each word and one view for each consignment."""
-    claims, names = dossier.claims, dossier.collection.names
+    claims, names = tagged.claims, tagged.collection.names
     return {
         names[view]: tuple(dict.fromkeys(claims.labels[claims.column(tag)] for tag in claims.tags(view)))
         for view in np.unique(claims.views[claims.tagged]).tolist()

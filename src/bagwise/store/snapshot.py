@@ -1,11 +1,12 @@
-"""Saving a tree of dataclasses and arrays as one .npz file. Unlike a pickle, it cannot run code."""
+"""Saving a tree of plain objects and arrays as one .npz file. Unlike a pickle, it cannot run code."""
 
+import json
 import os
-from collections.abc import Iterator, Mapping
+import sys
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_origin, get_type_hints
+from typing import Any, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
@@ -21,9 +22,11 @@ SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 def save_snapshot(path: Path, tree: object, *, key: str) -> None:
     """The file appears whole or not at all, also when two processes save at once."""
     draft = path.with_suffix(f".{os.urandom(4).hex()}.draft")
+    arrays: dict[str, Any] = {}
+    outline = json.dumps(_outline(tree, arrays))
     try:
         with draft.open("wb") as file:
-            np.savez(file, key=key, **dict(_leaves("", tree)))
+            np.savez(file, key=key, outline=outline, **arrays)
         draft.replace(path)
     except OSError as error:
         raise unwritable(path, error.strerror) from error
@@ -36,29 +39,48 @@ def load_snapshot(path: Path, kind: type[T], *, key: str) -> T | None:
     """`None` if the file is absent, damaged or was saved under another key."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            return _rebuilt("", kind, arrays) if arrays["key"] == key else None
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile, NotImplementedError):
+            if arrays["key"] != key:
+                return None
+            tree = _rebuilt(json.loads(arrays["outline"].item()), arrays, ("bagwise.", kind.__module__))
+    except (OSError, ValueError, KeyError, TypeError, EOFError, BadZipFile, NotImplementedError):
         return None
+    return tree if isinstance(tree, kind) else None
 
 
-def _fields(kind: Any) -> dict[str, Any]:
-    """The types of the fields of a dataclass or a named tuple; empty for anything else."""
-    return get_type_hints(kind) if is_dataclass(kind) or hasattr(kind, "_fields") else {}
+def _outline(value: Any, arrays: dict[str, Any]) -> Any:
+    """A plain value, or its type and its parts. Arrays are added to `arrays`, and named by their keys."""
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        arrays[name := str(len(arrays))] = value
+        return ["array", name]
+    if type(value) in (list, tuple):
+        return [type(value).__name__, [_outline(part, arrays) for part in value]]
+    if isinstance(value, dict):
+        return ["dict", _outline(list(value.items()), arrays)]
+    if isinstance(value, csr_array):
+        return ["sparse", _outline([getattr(value, part) for part in SPARSE_PARTS], arrays)]
+    parts = tuple(value) if isinstance(value, tuple) else vars(value)
+    return [f"{type(value).__module__} {type(value).__name__}", _outline(parts, arrays)]
 
 
-def _leaves(at: str, value: Any) -> Iterator[tuple[str, Any]]:
-    parts = SPARSE_PARTS if isinstance(value, csr_array) else _fields(type(value))
-    if not parts:
-        yield at, value
-    for part in parts:
-        yield from _leaves(f"{at}.{part}", getattr(value, part))
-
-
-def _rebuilt(at: str, kind: Any, arrays: Mapping[str, Any]) -> Any:
-    if kind is csr_array:
-        *content, shape = (arrays[f"{at}.{part}"] for part in SPARSE_PARTS)
-        return csr_array(tuple(content), shape=tuple(shape))
-    if fields := _fields(kind):
-        return kind(**{name: _rebuilt(f"{at}.{name}", field, arrays) for name, field in fields.items()})
-    is_plain = kind in (bool, int, float, str) or get_origin(kind) is list
-    return arrays[at].tolist() if is_plain else arrays[at]
+def _rebuilt(outline: Any, arrays: Mapping[str, Any], modules: tuple[str, ...]) -> Any:
+    """Only classes of `modules` that are loaded already are made, and none of their code is run."""
+    if not isinstance(outline, list):
+        return outline
+    name, content = outline
+    if name == "array":
+        return arrays[content][()]
+    if name in ("list", "tuple"):
+        return (list if name == "list" else tuple)(_rebuilt(part, arrays, modules) for part in content)
+    parts = _rebuilt(content, arrays, modules)
+    if name in ("dict", "sparse"):
+        return dict(parts) if name == "dict" else csr_array(tuple(parts[:3]), shape=parts[3])
+    module, name = name.split()
+    kind = vars(sys.modules[module])[name]
+    if not kind.__module__.startswith(modules):
+        raise ValueError(name)
+    if isinstance(parts, tuple):
+        return tuple.__new__(kind, parts)
+    vars(made := object.__new__(kind)).update(parts)
+    return made

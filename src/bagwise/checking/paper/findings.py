@@ -5,19 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from bagwise.checking.classifier import NoisyLogistic, Reliability, Trial
 from bagwise.checking.decoys import decoy_sets
-from bagwise.checking.evidence import Pairs
-from bagwise.checking.inputs import TagMatrix
-from bagwise.checking.neighbours import row_of
+from bagwise.checking.embedding import row_of
+from bagwise.checking.inputs import Pairs, TagMatrix
 from bagwise.checking.paper.mirroring import Mirroring
-from bagwise.checking.reliability import Reliability, Trial
-from bagwise.checking.scores import MISSING_PER_IMAGE, Scores
-from bagwise.checking.weighing import Weighing
+from bagwise.checking.scores import MISSING_PER_IMAGE, PairScores, Scores
 from bagwise.core.arrays import Bools, Floats, Ints, highest
 
 REFERENCES = 4096
 """Where the paper's accuracy levels off."""
-PRIOR = Weighing(weights=np.array([10], np.float32), bias=0.0, spreads=np.array([0.1], np.float32))
+PRIOR = NoisyLogistic(weights=np.array([10], np.float32), bias=0.0, spreads=np.array([0.1], np.float32))
 Histograms = Mapping[str, Floats]
 
 
@@ -53,7 +51,7 @@ class Verifier:
         self.reliability = Reliability.of(
             Trial(own.claims, own.decoys, self._wrong),
             Trial(self._own_sets, swapped_sets, self._mismatch),
-            claim_words=tags.indices,
+            tag_words=tags.indices,
             decoy_words=own.decoy_words,
             words=tags.shape[1],
         )
@@ -76,15 +74,16 @@ class Verifier:
         return self._scores(tags, self._correlations(histograms, tags), sets, least_share=least_share)
 
     def _scores(self, tags: TagMatrix, found: Correlations, sets: Floats, *, least_share: float) -> Scores:
-        image = Pairs.of(tags).image
+        (image, word), listed = Pairs.of(tags), np.isfinite(found.best)
+        wrong = self._wrong.at_least(least_share).probability(found.claims[:, None])
+        better = np.where(found.best[image, 0] > found.claims, found.best_words[image, 0], -1)
+        missing = self._missing.probability(-found.best[listed, None])
         return Scores(
-            wrong=self._wrong.at_least(least_share).probability(found.claims[:, None]),
-            lookalikes=np.full(len(image), -1),
-            better=np.where(found.best[image, 0] > found.claims, found.best_words[image, 0], -1),
-            missing_words=np.where(np.isfinite(found.best), found.best_words, -1),
-            missing=self._missing.probability(-found.best.clip(-1)[..., None]),
-            missing_lookalikes=np.full(found.best.shape, -1),
+            tags=PairScores.of(image, word, wrong, suggestion=better),
+            candidates=PairScores.of(listed.nonzero()[0], found.best_words[listed], missing),
             mismatch=self._mismatch.at_least(least_share).probability(sets[:, None]),
+            lookalikes=np.empty((len(sets), 0), int),
+            words=tags.shape[1],
         )
 
     def _correlations(self, images: Histograms | None, tags: TagMatrix) -> Correlations:
@@ -105,7 +104,7 @@ class Verifier:
         return Correlations(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _calibrated(observed: Floats, decoys: Floats) -> Weighing:
+def _calibrated(observed: Floats, decoys: Floats) -> NoisyLogistic:
     return PRIOR.calibrated(observed[:, None], decoys[:, None])
 
 

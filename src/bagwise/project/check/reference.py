@@ -6,30 +6,34 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from bagwise.checking import priors
-from bagwise.checking.judge import Judge
-from bagwise.checking.neighbours import NeighbourIndex
-from bagwise.checking.survey import Survey
+from bagwise.checking import pretrained
+from bagwise.checking.checker import TagChecker
+from bagwise.checking.embedding import NeighbourIndex
 from bagwise.core.errors import bad_file
 from bagwise.formats.options import ReadOptions
 from bagwise.images.fingerprint import digest, stamp
-from bagwise.project.check.dossier import Dossier, repeatable
+from bagwise.project.check.tagged import TaggedCollection
 from bagwise.project.workspace import Workspace
 from bagwise.store.database import StoreError
 from bagwise.store.snapshot import load_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-FIT_VERSION = 3
+FIT_VERSION = 4
 """Raise this when the same collection would be fitted differently."""
+NEW_NOISE_RATE = 0.05
+"""The share of faults that new images are taken to have. It is not measured on them, so that no image's
+score depends on the others."""
 
 
 @dataclass(frozen=True)
-class Fit:
-    survey: Survey
+class ReferenceFit:
+    checker: TagChecker
+    """Its `scores_` are those of the reference's own images, each judged as a new one would be."""
     index: NeighbourIndex
     levels: list[str]
-    judge: Judge
+    key: str
+    """A digest of everything that the fit depends on."""
 
 
 class Reference:
@@ -46,7 +50,7 @@ class Reference:
         self._options, self._ignore = options, ignore
         self._watched: list[str] = []
         self._state: list[object] = []
-        self._fitted: tuple[Dossier, Fit] | None = None
+        self._fitted: tuple[TaggedCollection, ReferenceFit] | None = None
 
     def refresh(self) -> None:
         if self._state == self._current_state():
@@ -58,17 +62,16 @@ class Reference:
         self._watched = _files_of(workspace)
         self._state, self._fitted = self._current_state(), None
 
-    def fitted(self) -> tuple[Dossier, Fit]:
+    def fitted(self) -> tuple[TaggedCollection, ReferenceFit]:
         if self._fitted is None:
-            dossier = Dossier.of(self.workspace, self.workspace.collection, ignore=self._ignore)
-            path, key = self.workspace.cache.folder / "reference.npz", _key(dossier)
-            fit = load_snapshot(path, Fit, key=key)
+            tagged = TaggedCollection.of(self.workspace, self.workspace.collection, ignore=self._ignore)
+            path, key = self.workspace.cache.folder / "reference.npz", _key(tagged)
+            fit = load_snapshot(path, ReferenceFit, key=key)
             if fit is None:
                 log.info("Learning from the reference, once.")
-                with repeatable():
-                    fit = _fit(dossier)
+                fit = _fit(tagged, key)
                 save_snapshot(path, fit, key=key)
-            self._fitted = dossier.judged_as(fit.levels), fit
+            self._fitted = tagged.judged_as(fit.levels), fit
         return self._fitted
 
     def _current_state(self) -> list[object]:
@@ -80,8 +83,8 @@ def _files_of(workspace: Workspace) -> list[str]:
     images = workspace.listing.stamps
     folders = {""} | {name.rpartition("/")[0] for name in images}
     files = list(workspace.tagging.files)
-    if vectors := workspace.records.setting("vectors"):
-        files.append(workspace.recalled(vectors["path"]))
+    if workspace.vectors_file:
+        files.append(workspace.vectors_file)
     return [*map(str, files), *(f"{workspace.folder}/{name}" for name in (*folders, *images))]
 
 
@@ -92,22 +95,21 @@ def _stamp_of(path: str) -> str | None:
         return None
 
 
-def _fit(dossier: Dossier) -> Fit:
-    if not dossier.claims.words:
+def _fit(tagged: TaggedCollection, key: str) -> ReferenceFit:
+    if not tagged.claims.words:
         cause = "every tag of the reference is ignored or excluded"
-        raise bad_file(dossier.collection.folder, cause=cause, fix="Ignore fewer words")
-    survey = dossier.survey()
-    levels = dossier.levels(survey)
-    judge = Judge.taught(*dossier.judged_as(levels).studied(survey))
-    return Fit(survey, NeighbourIndex.of(survey.points), levels, judge)
+        raise bad_file(tagged.collection.folder, cause=cause, fix="Ignore fewer words")
+    graph = tagged.graph()
+    levels = tagged.levels(graph)
+    checker = tagged.judged_as(levels).fit(TagChecker(min_noise_rate=NEW_NOISE_RATE), graph)
+    return ReferenceFit(checker, NeighbourIndex.of(graph.points), levels, key)
 
 
-def _key(dossier: Dossier) -> str:
-    """A digest of everything that the fit depends on."""
-    collection, claims = dossier.collection, dossier.claims
+def _key(tagged: TaggedCollection) -> str:
+    collection, claims = tagged.collection, tagged.claims
     lineages = [claims.vocabulary.lineage(word) for word in claims.words]
     meanings = [claims.vocabulary.meaning(level) for lineage in lineages for level in lineage]
-    method = FIT_VERSION, version("bagwise"), priors.FILE.read_bytes()
+    method = FIT_VERSION, version("bagwise"), pretrained.FILE.read_bytes()
     images = collection.shelf.folder.name, collection.pictures
     text = repr((method, images, lineages, meanings, claims.spellings))
     arrays = claims.image, claims.spelling, claims.tagged, claims.views

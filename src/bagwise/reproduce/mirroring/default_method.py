@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from bagwise.checking.docket import Docket
-from bagwise.checking.inputs import TagMatrix, Words
-from bagwise.checking.judge import Judge, study
+from bagwise.checking.checker import TagChecker
+from bagwise.checking.hierarchy import Hierarchy
+from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.paper.trials import Trials
-from bagwise.checking.survey import Survey
+from bagwise.checking.words import Words
 from bagwise.core.arrays import Floats, Ints
 from bagwise.project.collection import Collection
 from bagwise.project.texts import look_vectors, meaning_vectors
@@ -25,22 +25,18 @@ def default_learner(
     """
     rows = collection.rows[[collection.position(name) for name in names]]
     tags = tags.astype(np.float32)
-    looks = look_vectors(texts) if collection.text_width else np.empty((len(texts), 0), np.float32)
-    words = Words(looks=looks, meanings=meaning_vectors(texts), families=np.full(len(texts), -1))
+    looks = look_vectors(texts) if collection.encoder.reads_text else np.empty((len(texts), 0), np.float32)
+    words = Words(looks=looks, meanings=meaning_vectors(texts), hierarchy=Hierarchy.flat(len(texts)))
 
     def learner(references: Ints, trials: Trials) -> Floats:
-        trusted, trusted_tags = replace(collection, rows=rows[references]), tags[references]
-        survey = Survey.of(trusted, trusted_tags)
-        judge = Judge.taught(*study(trusted, trusted_tags, np.ones(len(references), bool), words, survey))
+        trusted, known = replace(collection, rows=rows[references]), np.ones(len(references), bool)
+        checker = TagChecker().fit(trusted, tags[references], word_vectors=words, tagged=known)
 
         # Trials repeat images, so each pair of an image and a tag set is judged only once.
         pairs = np.stack([np.tile(trials.images, 2), np.concatenate(trials)])
         (images, owners), places = np.unique(pairs, axis=1, return_inverse=True)
         shown = replace(collection, rows=rows[images])
-        tagged, strangers = np.ones(len(images), bool), np.full(len(images), -1)
-        points = survey.space.points(shown.vectors)
-        docket = Docket.of(shown, tags[owners], tagged, points, strangers, judge.known.witnesses)
-        mismatch = judge.score(docket).mismatch.astype(float)
+        mismatch = checker.score_tags(shown, tags[owners], word_vectors=words).mismatch
         return -np.log(mismatch + 1e-300)[places].reshape(2, -1)  # Tiny probabilities must not tie.
 
     return learner

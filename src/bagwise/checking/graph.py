@@ -6,19 +6,19 @@ from typing import Self
 import numpy as np
 
 from bagwise.checking.copies import Copies, connected, find_copies, tagged_alike
+from bagwise.checking.embedding import NeighbourIndex, Neighbours, Projection
 from bagwise.checking.inputs import Images, TagMatrix
-from bagwise.checking.neighbours import NeighbourIndex, Neighbours
-from bagwise.checking.space import Space
 from bagwise.core.arrays import Floats, Ints
 
 NEAREST = 16
+"""Enough to reach every copy in an augmented export."""
 SAME_SCENE = 0.92
 """Images this alike, with one tag set, count as a burst or a turned copy, which sketches miss."""
 
 
 @dataclass(frozen=True)
-class Survey:
-    space: Space
+class NeighbourGraph:
+    projection: Projection
     points: Floats
     near: Neighbours
     copies: Copies
@@ -27,26 +27,33 @@ class Survey:
 
     @classmethod
     def of(
-        cls, images: Images, tags: TagMatrix, *, views: Ints | None = None, space: Space | None = None
+        cls,
+        images: Images,
+        tags: TagMatrix,
+        *,
+        groups: Ints | None = None,
+        projection: Projection | None = None,
     ) -> Self:
-        """`views` gives each image the first view of its consignment. `space` is by default their own."""
-        space = space or Space.of(images)
-        points = space.points(images.vectors)
+        """Images with one number in `groups` stay together. `projection` is by default their own."""
+        projection = projection or Projection.of(images)
+        points = projection.points(images.vectors)
         everyone = np.arange(len(points))
         near = NeighbourIndex.of(points).search(points, NEAREST, skip=everyone)
-        copies = find_copies(images, space, near, tags)
+        copies = find_copies(images, projection, near, tags)
 
         # Copies with no tag in common cannot vouch for each other, and may well speak against each other.
         first, second = tags[copies.first], tags[copies.second]
         vouching = ((first * second).sum(axis=1) > 0) | (first.sum(axis=1) * second.sum(axis=1) == 0)
         close, rank = np.nonzero(near.similarities > SAME_SCENE)
         scenes = np.stack([close, near.positions[close, rank]])
+        given = everyone if groups is None else groups
+        _, first_of_group, group = np.unique(given, return_index=True, return_inverse=True)
         links = [
             np.stack([copies.first, copies.second])[:, vouching],
             scenes[:, tagged_alike(tags, *scenes)],
-            np.stack([everyone, everyone if views is None else views]),
+            np.stack([everyone, first_of_group[group]]),
         ]
-        return cls(space, points, near, copies, connected(len(points), *np.hstack(links)))
+        return cls(projection, points, near, copies, connected(len(points), *np.hstack(links)))
 
 
 def familiarity(near: Neighbours) -> Floats:

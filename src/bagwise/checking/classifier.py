@@ -1,4 +1,4 @@
-"""Learning from a collection how to weigh the evidence, by telling its own cases from decoys.
+"""Logistic regression of a collection's own cases against decoys, where both sides have noisy labels.
 
 The observed cases hold an unknown share π of faults, and a share ε of the decoys is sound by accident. If
 sound cases are e^s times as likely as faults at some evidence, then observed cases are
@@ -9,46 +9,50 @@ times as likely as decoys. Fitting that, and not e^s, keeps these strays from bl
 """
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
-from bagwise.core.arrays import Floats
+from bagwise.core.arrays import Floats, Ints
 
-STIFFNESS = 100.0
+L2 = 100.0
 """How hard the weights, in units of the evidence's usual spread, are held to the prior ones."""
-CALIBRATION_STIFFNESS = 3.0
+CALIBRATION_L2 = 3.0
 """The same, for the scale and the logit of the share of faults, when nothing else moves."""
-USUAL_SHARE = 0.02
+USUAL_NOISE_RATE = 0.02
+"""Public data sets have about this share of wrong labels (Northcutt et al. 2021)."""
 STEPS = 12
+"""Gauss-Newton has nearly always converged by then."""
+JUDGEABLE = 0.75
+"""Below this AUC, half-way from chance to certainty, the answer is `unsure`."""
+USUAL_AUC, PRIOR_CASES = 0.9, 10
+"""A measured AUC is drawn towards the usual one, as if that had been seen on so many cases."""
 
 
 @dataclass(frozen=True)
-class Weighing:
+class NoisyLogistic:
     weights: Floats
     bias: float
     spreads: Floats
-    share: float = USUAL_SHARE
+    noise_rate: float = USUAL_NOISE_RATE
     """π, the share of faults among the observed cases."""
-    accidents: float = USUAL_SHARE
+    decoy_noise_rate: float = USUAL_NOISE_RATE
     """ε, the share of sound cases among the decoys."""
 
-    def score(self, evidence: Floats) -> Floats:
+    def score(self, features: Floats) -> Floats:
         """The log likelihood ratio s; higher is sounder."""
-        return evidence @ self.weights + self.bias
+        return features @ self.weights + self.bias
 
-    def probability(self, evidence: Floats) -> Floats:
+    def probability(self, features: Floats) -> Floats:
         """Of being a fault. In float64, so that extreme scores keep their order."""
-        return expit(logit(self.share) - self.score(evidence).astype(np.float64))
+        return expit(logit(self.noise_rate) - self.score(features).astype(np.float64))
 
     def at_least(self, share: float) -> Self:
         """For cases that may hold more faults than those that taught it."""
-        return replace(self, share=max(self.share, share))
+        return replace(self, noise_rate=max(self.noise_rate, share))
 
-    def refitted(
-        self, observed: Floats, decoys: Floats, *, stiffness: float = STIFFNESS, share_stiffness: float = 1.0
-    ) -> Self:
+    def refitted(self, observed: Floats, decoys: Floats, *, l2: float = L2, noise_l2: float = 1.0) -> Self:
         """Move the weights, the bias and the share as far as the cases warrant."""
         if not len(observed) or not len(decoys):
             return self
@@ -59,11 +63,11 @@ class Weighing:
             [
                 *self.weights * self.spreads,
                 self.bias + centre @ self.weights,
-                *logit([self.share, self.accidents]),
+                *logit([self.noise_rate, self.decoy_noise_rate]),
             ],
             np.float32,
         )
-        penalty = np.array([*[stiffness] * len(centre), 1, share_stiffness, 1], np.float32)
+        penalty = np.array([*[l2] * len(centre), 1, noise_l2, 1], np.float32)
         *weights, bias, share, accidents = _minimised(design, len(observed), prior, penalty).tolist()
         raw = np.array(weights, np.float32) / self.spreads
         return type(self)(raw, bias - float(centre @ raw), self.spreads, *expit([share, accidents]).tolist())
@@ -74,9 +78,7 @@ class Weighing:
             return self
         fit = type(self)(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
         ours, theirs = self.score(observed)[:, None], self.score(decoys)[:, None]
-        fit = fit.refitted(
-            ours, theirs, stiffness=CALIBRATION_STIFFNESS, share_stiffness=CALIBRATION_STIFFNESS
-        )
+        fit = fit.refitted(ours, theirs, l2=CALIBRATION_L2, noise_l2=CALIBRATION_L2)
         [scale] = fit.weights.clip(0.05).tolist()
         return replace(
             fit, weights=scale * self.weights, bias=scale * self.bias + fit.bias, spreads=self.spreads
@@ -121,3 +123,61 @@ def _minimised(design: Floats, observed: int, prior: Floats, penalty: Floats) ->
 def _log_add(values: Floats, constant: float) -> Floats:
     """`np.logaddexp`, which is not vectorised."""
     return np.maximum(values, constant) + np.log(1 + np.exp(-np.minimum(np.abs(values - constant), 30)))
+
+
+class Trial(NamedTuple):
+    """The scores that a model gave."""
+
+    observed: Floats
+    decoys: Floats
+    model: NoisyLogistic
+
+    def auc(self) -> Floats:
+        return _drawn_to(USUAL_AUC, roc_auc(self.observed, self.decoys), min(map(len, self[:2])))
+
+    def denoised(self, auc: Floats) -> Floats:
+        """Faults among the observed, and sound decoys, pull a measured AUC towards 0.5."""
+        purity = max(1 - self.model.noise_rate - self.model.decoy_noise_rate, 0.5)
+        return np.clip(0.5 + (auc - 0.5) / purity, 0, 1)
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """What can be judged on a collection, as AUCs: the chance that a sound case outscores a fault."""
+
+    of_words: Floats
+    usual: float
+    of_sets: float
+
+    @classmethod
+    def of(cls, tags: Trial, sets: Trial, *, tag_words: Ints, decoy_words: Ints, words: int) -> Self:
+        usual = tags.auc()
+        by_word = _drawn_to(usual, *roc_aucs(tags.observed, tags.decoys, tag_words, decoy_words, words))
+        return cls(tags.denoised(by_word), float(tags.denoised(usual)), float(sets.denoised(sets.auc())))
+
+    def widened(self, words: int) -> Self:
+        extra = words - len(self.of_words)
+        return replace(self, of_words=np.pad(self.of_words, (0, extra), constant_values=self.usual))
+
+
+def roc_auc(high: Floats, low: Floats) -> float:
+    """The chance that one of `high` outscores one of `low`. A tie counts half."""
+    return float(roc_aucs(high, low, np.zeros(len(high), int), np.zeros(len(low), int), 1)[0][0])
+
+
+def roc_aucs(high: Floats, low: Floats, of_high: Ints, of_low: Ints, count: int) -> tuple[Floats, Ints]:
+    """The same within each of `count` groups, and the number of cases on each group's smaller side.
+
+    scikit-learn takes one group at a time, and importing it takes longer than a small check.
+    """
+    values, ranks = np.unique(np.concatenate([high, low]), return_inverse=True)
+    keys = np.concatenate([of_high, of_low]).astype(np.int64) * len(values) + ranks
+    ours, theirs = keys[: len(high)], np.sort(keys[len(high) :])
+    highs, lows = np.bincount(of_high, minlength=count), np.bincount(of_low, minlength=count)
+    beaten = (theirs.searchsorted(ours) + theirs.searchsorted(ours, "right")) / 2
+    wins = np.bincount(of_high, beaten - (np.cumsum(lows) - lows)[of_high], minlength=count)
+    return wins / np.maximum(highs * lows, 1), np.minimum(highs, lows)
+
+
+def _drawn_to(usual: Floats | float, measured: Floats | float, cases: Ints | int) -> Floats:
+    return np.asarray((measured * cases + usual * PRIOR_CASES) / (cases + PRIOR_CASES))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from bagwise.checking import neighbours
-from bagwise.checking.neighbours import NeighbourIndex, membership
+from bagwise.checking import embedding
+from bagwise.checking.embedding import NeighbourIndex, membership
 from tests.synthetic import things_of, vectors_of
 
 POINTS = vectors_of(things_of(600, each=(1,), kinds=20))
@@ -18,8 +18,8 @@ def brute_force(count):
 
 @pytest.fixture
 def cells(monkeypatch):
-    monkeypatch.setattr(neighbours, "EXACT_UP_TO", 100)
-    monkeypatch.setattr(neighbours, "CELL_SIZE", 50)
+    monkeypatch.setattr(embedding, "EXACT_UP_TO", 100)
+    monkeypatch.setattr(embedding, "CELL_SIZE", 50)
     index = NeighbourIndex.of(POINTS)
     assert len(index.centres) == 12
     return index
@@ -27,14 +27,14 @@ def cells(monkeypatch):
 
 @pytest.mark.parametrize("pairs_per_block", [1, 5000, 1 << 20])
 def test_a_small_collection_is_searched_exactly(monkeypatch, pairs_per_block):
-    monkeypatch.setattr(neighbours, "PAIRS_PER_BLOCK", pairs_per_block)
+    monkeypatch.setattr(embedding, "PAIRS_PER_BLOCK", pairs_per_block)
     near = NeighbourIndex.of(POINTS).search(POINTS, 7, skip=EVERYONE)
     assert_allclose(near.similarities, brute_force(7), atol=1e-5)
     assert_allclose(np.einsum("id,ikd->ik", POINTS, POINTS[near.positions]), near.similarities, atol=1e-5)
 
 
 def test_probing_every_cell_is_exact(cells, monkeypatch):
-    monkeypatch.setattr(neighbours, "PROBES", 12)
+    monkeypatch.setattr(embedding, "PROBES", 12)
     assert_allclose(cells.search(POINTS, 7, skip=EVERYONE).similarities, brute_force(7), atol=1e-5)
 
 

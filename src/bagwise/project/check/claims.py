@@ -1,1 +1,0 @@
-from bagwise.findings.claims import Claims as Claims
