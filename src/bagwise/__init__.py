@@ -8,6 +8,7 @@ from importlib import import_module
 TYPE_CHECKING = False  # Importing `typing` for this would slow `bagwise --help`.
 if TYPE_CHECKING:
     from bagwise.checking.paper.mirroring import Mirroring as Mirroring
+    from bagwise.core.answers import ConflictError as ConflictError
     from bagwise.core.errors import BagwiseError as BagwiseError
     from bagwise.core.errors import InputError as InputError
     from bagwise.core.findings import Finding as Finding
@@ -40,6 +41,7 @@ else:  # A type checker that saw `__getattr__` would accept any misspelt name.
         "Box": "core.tags",
         "read_image": "images.decode",
         "BagwiseError": "core.errors",
+        "ConflictError": "core.answers",
         "InputError": "core.errors",
         "Mirroring": "checking.paper.mirroring",
         "SetKernelSVC": "teaching.paper.svc",

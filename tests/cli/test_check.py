@@ -42,7 +42,7 @@ def test_results_go_to_standard_output_and_notes_to_standard_error(world, bagwis
     header, first, *_, summary = result.stdout.splitlines()
     assert header.startswith("doubt") and first.split()[1:4] == ["wrong", image, wrong]
     assert summary.startswith("About ") and "1 wrong tag" in summary
-    assert result.stderr.startswith("Read ")
+    assert "\nRead " in result.stderr
     assert bagwise("check", world.folder, "--top", 0).stdout == summary + "\n"
 
 
@@ -54,7 +54,7 @@ def test_the_gate_counts_unanswered_flagged_findings(world, bagwise, tmp_path):
         "over --max-flagged 0"
         in bagwise("check", world.folder, "--max-flagged", 0, "--out", out, status=1).stderr
     )
-    header, *rows = csv.reader(out.read_text("utf-8").splitlines())
+    header, *rows = csv.reader(out.read_text("utf-8-sig").splitlines())
     doubted = [[*row, "no"] for row in rows if row[4] == "yes"]
     bagwise("check", world.folder, "--max-flagged", len(doubted))
     bagwise("check", world.folder, "--max-flagged", len(doubted) - 1, status=1)
@@ -99,7 +99,7 @@ def test_a_reference_cannot_be_both_given_and_forgotten(world, bagwise, tmp_path
 def test_ignore_is_remembered_and_said(world, bagwise):
     fewer = bagwise("check", world.folder, "--ignore", "c*", "--ignore", "dog").stdout
     again = bagwise("check", world.folder)
-    assert again.stdout == fewer and "Ignoring the words that match c*, dog." in again.stderr
+    assert again.stdout == fewer and "Remembered: " in again.stderr and "dog" in again.stderr
     assert bagwise("check", world.folder, "--ignore", "").stdout != fewer
 
 
@@ -121,3 +121,31 @@ def test_columns_line_up_in_any_script_and_cannot_steer_the_terminal():
     rows = [("自転車", "1"), ("e\u0301te\u0301", "2"), ("\x1b[2J", "3")]
     expected = ["word     n", "自転車   1", "e\u0301te\u0301      2", "\\x1b[2J  3"]
     assert table(("word", "n"), rows).splitlines() == expected
+
+
+def test_a_baseline_lets_the_gate_fail_on_new_findings_alone(world, bagwise, tmp_path):
+    world.spoil(0)
+    world.check(out=(baseline := tmp_path / "baseline.csv"))
+    gate = "check", world.folder, "--baseline", baseline, "--max-flagged", 0, "--only", "wrong"
+    assert "since the baseline: 0" in bagwise(*gate).stdout
+    image, _, _ = world.spoil(1)
+    world.save()
+    result = bagwise(*gate, status=1)
+    assert "Newly flagged findings: 1," in result.stderr
+    assert image in result.stdout and world.names[0] not in result.stdout
+
+
+def test_with_nothing_flagged_the_most_doubtful_are_listed(world, bagwise):
+    lines = bagwise("check", world.folder, "--only", "Wrong").stdout.splitlines()
+    assert lines[0] == "The most doubtful, though not flagged:" and len(lines) == 9
+    assert lines[-1].endswith("No wrong tag is flagged.")
+    assert "Choose from" in bagwise("check", world.folder, "--only", "wrongg", status=2).stderr
+
+
+def test_shifted_rows_are_named_as_the_files_fault(world, bagwise):
+    tags = list(world.tags.values())
+    world.tags = dict(zip(world.names, tags[-1:] + tags[:-1], strict=True))
+    world.save()
+    result = bagwise("check", world.folder, status=2)
+    assert "tags.csv: The rows seem shifted by 1 row" in result.stderr
+    assert "0-001.jpg has those of 0-000.jpg" in result.stderr and "teach" not in result.stdout

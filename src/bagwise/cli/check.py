@@ -1,17 +1,17 @@
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from bagwise.cli.folder import project_of_folder
 from bagwise.cli.tag_options import tag_options
 from bagwise.cli.terminal import findings_text
-from bagwise.core.errors import InputError, bad_file
+from bagwise.core.errors import InputError
 
 if TYPE_CHECKING:
     from bagwise.formats.options import ReadOptions
-    from bagwise.project.aliases import Preset
     from bagwise.project.check.findings import Findings
     from bagwise.project.project import Project
 
@@ -28,7 +28,20 @@ EXISTING = click.Path(exists=True)
 @click.option("--out", type=FILE, help="Write every finding to this .csv or .jsonl file.")
 @click.option("--report", type=FILE, help="Write the worst findings and their evidence to this .html file.")
 @click.option("--top", type=click.IntRange(min=0), default=15, help="Findings to print.")
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1, max_open=True),
+    default=0.5,
+    metavar="P",
+    help="Flag the findings above this probability.",
+)
+@click.option("--only", multiple=True, metavar="KIND", help="List and count only this kind. Repeatable.")
 @click.option("--max-flagged", type=click.IntRange(min=0), help="Exit with 1 if more findings are flagged.")
+@click.option(
+    "--baseline",
+    type=click.Path(exists=True, dir_okay=False),
+    help="An earlier findings file. --max-flagged counts only what that did not flag.",
+)
 @click.option(
     "--ignore",
     multiple=True,
@@ -50,58 +63,39 @@ def command(
     project: Project,
     options: ReadOptions,
     *,
-    out: str | None,
-    report: str | None,
     top: int,
     max_flagged: int | None,
     ignore: tuple[str, ...],
     reference: str | None,
-    reference_tags: str | None,
-    reference_project: str | None,
     no_reference: bool,
-    preset: Preset,
-    corpus: str | None,
+    **choices: Any,
 ) -> None:
     """Find the wrong and missing tags, and say why."""
     if no_reference and reference:
         raise click.UsageError("Give --reference or --no-reference, not both.")
-    _refuse_wrong_names(out, report)
-    project.workspace.read_tags(options)
-    project.checker.choose(
-        ignore=ignore or None,
-        reference=False if no_reference else reference,
-        reference_tags=reference_tags,
-        reference_project=reference_project,
-    )
-    findings = project.checker.run(preset=preset, corpus=corpus, outputs=filter(None, (out, report)))
-    if out:
-        findings.to_csv(out)
-    if report:
-        findings.to_html(report)
+    trusted: Literal[False] | str | None = False if no_reference else reference
+    findings = project.check(ignore=ignore or None, reference=trusted, **choices, **asdict(options))
     click.echo(findings_text(findings, top=top))
     if advice := project.checker.advice(findings):
         click.echo(advice)
+    if findings.shift:
+        raise InputError(f"{project.workspace.tagging.source}: {findings.shift.reason}")
     if max_flagged is not None:
         _gate(findings, max_flagged)
 
 
-def _refuse_wrong_names(out: str | None, report: str | None) -> None:
-    from bagwise.formats.findings import findings_suffix
-
-    if out:
-        findings_suffix(out)
-    if report and not report.lower().endswith((".html", ".htm")):
-        raise bad_file(report, cause="the report is a web page", fix="End the name in .html")
-
-
 def _gate(findings: Findings, max_flagged: int) -> None:
-    judged, tags = findings.summary.judged_tags, findings.summary.tags
-    if judged <= LEAST_JUDGED * tags:
+    from bagwise.findings.kinds import KINDS
+
+    summary = findings.summary
+    is_about_words = any(not KINDS[kind].minor and kind != "invalid box" for kind in summary.flagged)
+    if is_about_words and summary.judged_tags <= LEAST_JUDGED * summary.tags:
         raise InputError(
-            f"Only {judged:,} of {tags:,} tags can be judged, so --max-flagged would pass anything. "
-            "Give --tags or a --reference, or teach the words with `bagwise open`."
+            f"Only {summary.judged_tags:,} of {summary.tags:,} tags can be judged, so --max-flagged would "
+            "pass anything. Give --tags or a --reference, or teach the words with `bagwise open`."
         )
-    flagged = len(findings.where(flagged="yes"))
-    if flagged > max_flagged:
-        click.echo(f"Flagged findings: {flagged:,}, over --max-flagged {max_flagged:,}.", err=True)
+    counted = findings.where(flagged="yes") if findings.new is None else findings.new
+    if len(counted) > max_flagged:
+        which = "Flagged findings" if findings.new is None else "Newly flagged findings"
+        click.echo(f"{which}: {len(counted):,}, over --max-flagged {max_flagged:,}.", err=True)
         raise SystemExit(1)

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 HEADER = ("doubt", "finding", "image", "tag or twin", "reason")
 LONGEST_TAG = 36
+"""It leaves half of a wide terminal to the reason."""
+FEW = 5
+"""Findings that are listed where none is flagged."""
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -29,15 +32,32 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def findings_text(findings: Findings, *, top: int) -> str:
-    """The worst findings, and the summary."""
-    rows = [_cells(finding, findings.describe(finding.tag)) for finding in findings.highlights(top)]
-    return f"{table(HEADER, rows)}\n\n{findings.summary}" if rows else str(findings.summary)
+    """Patterns, then the worst findings or else the most doubtful, and the summary."""
+    listed = findings if findings.new is None else findings.new
+    shown = listed.highlights(top)
+    parts = [
+        f"Pattern: {printable(each.reason)}" for each in shown if each.finding == "confusion" and each.tag
+    ]
+    parts = ["\n".join(parts)] if parts else []
+    if rows := [each for each in shown if each.finding != "confusion"]:
+        parts.append(table(HEADER, [_cells(each, findings) for each in rows]))
+    elif not shown and (rows := listed.most_doubtful(min(top, FEW))):
+        doubts = table(HEADER, [_cells(each, findings) for each in rows])
+        parts.append(f"The most doubtful, though not flagged:\n{doubts}")
+    closing = [*map(printable, findings.remarks), str(findings.summary)]
+    if findings.new is not None:
+        closing.append(f"Flagged since the baseline: {len(findings.new):,}.")
+    return "\n\n".join([*parts, "\n".join(closing)])
 
 
-def _cells(finding: Finding, description: str) -> tuple[str, ...]:
+def _cells(finding: Finding, findings: Findings) -> tuple[str, ...]:
+    from bagwise.core.answers import TAG_SET_MARK  # It brings NumPy, which `--help` does without.
+
+    reason = finding.reason.partition(TAG_SET_MARK)[0].removesuffix(".") + "."
     doubt = min(finding.probability, 0.99)  # "1.00" would promise certainty.
-    subject = _short(f"{finding.tag} {description}".strip()) if finding.tag else finding.suggestion
-    return f"{doubt:.2f}", finding.finding, finding.image, subject, finding.reason
+    word = f"{finding.tag} {findings.describe(finding.tag)}".strip() if finding.tag else ""
+    subject = _short(finding.phrase or word) or finding.suggestion
+    return f"{doubt:.2f}", finding.finding, finding.image, subject, reason
 
 
 def _short(text: str) -> str:

@@ -6,6 +6,7 @@ from functools import cache
 from textwrap import shorten
 from typing import NamedTuple
 
+from bagwise.core.answers import TAG_SET_MARK
 from bagwise.core.findings import Finding, Flag, Kind
 from bagwise.findings.kinds import TERMS, Terms, domain_of
 from bagwise.findings.rows import FLAGS, KIND_NAMES, YES, Cause, Rows
@@ -71,6 +72,8 @@ def spelled_out(result: Scored, rows: Rows) -> Iterator[Finding]:
         kind, tag, suggestion = KIND_NAMES[kind], "", ""
         if word < 0:
             why = SETTLED.get(cause) or _on_tag_set(terms, FLAGS[flag])
+            # By these, a verdict that comes back after the image was tagged anew is known to be stale.
+            why += TAG_SET_MARK + "; ".join(result.checked.corrections.tags(names[image]))
         else:
             tag = claims.spellings[spelling] if spelling >= 0 else labels[word]
             suggestion = labels[other] if other >= 0 else ""
@@ -78,8 +81,8 @@ def spelled_out(result: Scored, rows: Rows) -> Iterator[Finding]:
             better = f"“{meaning(suggestion) or suggestion}”" if suggestion and flag == YES else ""
             name = "concept" if cause == Cause.CONCEPT else evidence[source]
             case = kind, FLAGS[flag], cause, name, carriers, among, other_view, it, better
-            why = sentence(*case) + level(word, tag)
-        yield Finding(kind, names[image], tag, probability, FLAGS[flag], suggestion, f"{why}.")
+            why = sentence(*case) + level(word, tag) + "."
+        yield Finding(kind, names[image], tag, probability, FLAGS[flag], suggestion, why)
 
 
 @dataclass(frozen=True)

@@ -185,6 +185,11 @@ class FindingTable:
         return self._of(flagged._rows[np.array(list(map(is_new, flagged)), bool)])
 
     @property
+    def shift(self) -> Finding | None:
+        """The finding that the source's rows have slipped against their images, if there is one."""
+        return next((each for each, _ in self._listed if each.finding == "confusion" and not each.tag), None)
+
+    @property
     def summary(self) -> Summary:
         rows = self._rows if self._kinds == KIND_NAMES else self._all
         return summarise(self._result, rows, kinds=self._kinds)

@@ -47,6 +47,8 @@ class Collection:
     shelf: Shelf
     rows: Ints
     encoder: Encoder
+    pending: int = 0
+    """How many pictures of the folder are still to be indexed. Until then, all results are provisional."""
 
     @property
     def text_width(self) -> int:

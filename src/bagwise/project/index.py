@@ -24,6 +24,8 @@ from bagwise.store.shelf import Shelf
 
 log = logging.getLogger(__name__)
 
+KEY = 32
+"""The last digits of a fingerprint, which stand for the pixels as they are now decoded."""
 FEW_FOR_A_GPU = 2000
 """Threads finish this many images before processes would have started."""
 SECONDS_PER_COMMIT = 2.0
@@ -38,35 +40,47 @@ def index(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    part: slice = slice(None),
 ) -> Collection:
-    """The listed images under `recipe`. Those that cannot be read are named and left out."""
+    """The listed images under `recipe`. Those that cannot be read are named and left out.
+
+    Pictures are encoded in the order of their fingerprints, so those that are done are a fair sample of the
+    folder. `part` is the stretch of that order to encode now.
+    """
     if not listing.stamps:
         raise no_images(folder)
-    if _unencoded(listing, shelf := cache.shelf(recipe.key)):
+    if _unencoded(listing, shelf := cache.shelf(recipe.key), part):
         with cache.writing():
             shelf = cache.shelf(recipe.key)  # Another process may have done some meanwhile.
-            names = _unencoded(listing, shelf)
+            names, remaining = (_unencoded(listing, shelf, each) for each in (part, slice(part.start, None)))
             results = _encode(folder, names, recipe, workers=workers, scheduler=scheduler)
-            _store(progress(results, "Indexing", total=len(names), unit="images"), folder, listing, shelf)
+            total, done = len(remaining) + (part.start or 0), part.start or 0
+            _store(
+                progress(results, "Indexing", total=total, done=done, unit="images"), folder, listing, shelf
+            )
         shelf = cache.shelf(recipe.key)
     rows = shelf.rows
-    pictures = {name: picture for name, picture in listing.pictures.items() if picture in rows}
-    if not pictures:
+    pictures = {name: picture for name, picture in listing.pictures.items() if picture[-KEY:] in rows}
+    pending = len(_unencoded(listing, shelf, slice(part.stop, None))) if part.stop else 0
+    if not pictures and not pending:
         raise bad_file(folder, cause="none of its images can be read", fix="See the messages above")
     return Collection(
         folder=folder,
         names=list(pictures),
         pictures=list(pictures.values()),
         shelf=shelf,
-        rows=np.array([rows[picture] for picture in pictures.values()]),
+        rows=np.array([rows[picture[-KEY:]] for picture in pictures.values()], int),
         encoder=recipe.encoder,
+        pending=pending,
     )
 
 
-def _unencoded(listing: Listing, shelf: Shelf) -> list[str]:
+def _unencoded(listing: Listing, shelf: Shelf, part: slice) -> list[str]:
     """One name for each picture that is not on the shelf."""
-    rows = shelf.rows
-    return list({picture: name for name, picture in listing.pictures.items() if picture not in rows}.values())
+    rows, names = shelf.rows, {picture[-KEY:]: name for name, picture in listing.pictures.items()}
+    if names.keys() <= rows.keys():
+        return []
+    return [names[picture] for picture in sorted(names)[part] if picture not in rows]
 
 
 def _encode(
@@ -96,7 +110,7 @@ def _store(
         elif isinstance(result, BagwiseError):
             log.warning("Skipped %s", result)
         else:
-            pending[listing.pictures[name]] = result
+            pending[listing.pictures[name][-KEY:]] = result
         if pending and time.monotonic() - committed > SECONDS_PER_COMMIT:
             shelf.append(pending)
             pending, committed = {}, time.monotonic()

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
-from bagwise.core.answers import Answer
 from bagwise.core.findings import Finding
+from bagwise.core.tags import Box
 from bagwise.encoders.models import Device
 from bagwise.formats.options import ReadOptions
 from bagwise.project.aliases import AnyPath, Preset
-from bagwise.project.answer import Answering, answer_from
+from bagwise.project.answer import Answering
+from bagwise.project.given_tags import Tags, as_source
 from bagwise.project.search import Match, search
+from bagwise.project.settings import Remembered, forget, remembered
 from bagwise.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,11 +32,18 @@ class Project:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self._client = secrets.token_hex(8)
+        self._checked_at: int | None = None
 
     @classmethod
-    def open(cls, folder: AnyPath, project: AnyPath | None = None) -> Self:
-        """Open or start the project of `folder`. Its state is in `project`, by default `folder/.bagwise`."""
-        return cls(Workspace(Path(folder), Path(project) if project else None))
+    def open(cls, folder: AnyPath, project: AnyPath | None = None, *, by: str | None = None) -> Self:
+        """Open or start the project of `folder`. Its state is in `project`, by default `folder/.bagwise`.
+
+        `by` is who answers, by default the login name.
+        """
+        workspace = Workspace(Path(folder), Path(project) if project else None)
+        workspace.records.by = by or ""
+        return cls(workspace)
 
     def __enter__(self) -> Self:
         return self
@@ -73,7 +83,7 @@ class Project:
 
     def check(
         self,
-        tags: AnyPath | None = None,
+        tags: Tags | None = None,
         *,
         ignore: Sequence[str] | None = None,
         reference: AnyPath | Literal[False] | None = None,
@@ -81,24 +91,42 @@ class Project:
         reference_project: AnyPath | None = None,
         preset: Preset = "default",
         corpus: AnyPath | None = None,
+        threshold: float = 0.5,
+        only: Sequence[str] = (),
+        baseline: AnyPath | None = None,
+        out: AnyPath | None = None,
+        report: AnyPath | None = None,
         **source: Any,
     ) -> Findings:
         """Find the wrong and missing tags, with the answers so far applied.
 
-        `source` takes the fields of `ReadOptions`, such as `vocabulary`. The project remembers those, `tags`,
-        the `ignore` patterns and the trusted `reference` folder; `reference=False` forgets that.
+        `tags` is a path, a dict of words by image, or a DataFrame. `source` takes the fields of
+        `ReadOptions`, such as `vocabulary`. The project remembers those, `tags`, the `ignore` patterns and
+        the trusted `reference` folder; `reference=False` forgets that.
+
+        Findings above `threshold` are flagged, and `only` keeps these kinds. With `baseline`, an earlier
+        findings file, `Findings.new` holds the flags that it lacks. `out` and `report` are files to write.
         """
-        self._read(tags, source)
-        self.checker.choose(
-            ignore=ignore,
-            reference=reference,
-            reference_tags=reference_tags,
-            reference_project=reference_project,
+        from bagwise.project.check.run import CheckOptions
+
+        options = CheckOptions(
+            preset=preset,
+            corpus=corpus,
+            threshold=threshold,
+            only=_several(only),
+            baseline=baseline,
+            out=out,
+            report=report,
         )
-        return self.checker.run(preset=preset, corpus=corpus)
+        self._read(tags, source)
+        self._checked_at = self.workspace.records.revision()
+        if ignore is not None:
+            self.checker.settings.remember_ignore(ignore)
+        self.checker.settings.remember_reference(reference, tags=reference_tags, project=reference_project)
+        return self.checker.run(options)
 
     def evaluate(
-        self, tags: AnyPath | None = None, *, share: float = 0.1, seed: int = 0, **source: Any
+        self, tags: Tags | None = None, *, share: float = 0.1, seed: int = 0, **source: Any
     ) -> list[Recovery]:
         """Plant faults on `share` of the images, in a copy of the tags, and see if `check` finds them."""
         from bagwise.project.evaluate import evaluate
@@ -106,49 +134,84 @@ class Project:
         self._read(tags, source)
         return evaluate(self.checker, share=share, seed=seed)
 
-    def answer(self, finding: Finding, right: bool, *, replacement: str = "") -> int:
-        """Say whether a finding is right. A wrong tag is removed, and `replacement` takes its place if given.
+    def answer(
+        self, finding: Finding, right: bool, *, replacement: str = "", box: Box | None = None, note: str = ""
+    ) -> int:
+        """Say whether a finding is right. If so, `replacement` and `box` may say what is better.
 
-        Like every answer, it is on the disk when this returns. The number is for `undo`.
+        Like every answer, it is on the disk when this returns. The number is for `undo`; it is 0 if
+        the answer stood already. If someone has answered otherwise since the last `check`, this raises
+        `ConflictError`.
         """
-        return self.workspace.records.add(
-            Answering(self.workspace).finding(finding, right, replacement=replacement)
-        )
+        answering = Answering(self.workspace, since=self._checked_at, client=self._client)
+        return answering.store(answering.finding(finding, right, replacement=replacement, box=box), note=note)
 
     def answer_from(self, path: AnyPath) -> int:
-        """Take the verdicts of a findings file, or a file of answers. Returns how many there were."""
+        """Take the verdicts of a findings file, or a file of answers. Returns how many were taken."""
+        from bagwise.project.answer_files import answer_from
+
         self.workspace.refresh()
-        return answer_from(self.workspace, Path(path))
+        return answer_from(self.workspace, Path(path), client=self._client)
 
-    def tag(self, image: str, word: str, applies: bool = True) -> int:
+    def tag(self, image: str, word: str, applies: bool = True, *, note: str = "") -> int:
         """Say that a word applies to an image, or that it does not."""
-        return self.workspace.records.add(Answering(self.workspace).tag(image, word, applies))
+        answering = Answering(self.workspace, client=self._client)
+        return answering.store(answering.tag(image, word, applies), note=note)
 
-    def exclude(self, image: str, excluded: bool = True) -> int:
+    def exclude(self, image: str, excluded: bool = True, *, note: str = "") -> int:
         """Leave an image out of checks and exports, or take it back."""
-        return self.workspace.records.add(Answering(self.workspace).exclusion(image, excluded))
+        answering = Answering(self.workspace, client=self._client)
+        return answering.store(answering.exclusion(image, excluded), note=note)
 
-    def merge(self, word: str, into: str) -> int:
-        """Say that `word` is another spelling of `into`."""
-        return self.workspace.records.add([Answer(about="merge", yes=True, word=word, text=into)])
+    def merge(self, word: str, into: str | None, *, note: str = "") -> int:
+        """Say that `word` is another spelling of `into`, or with `None` a word of its own again."""
+        return self.workspace.records.add(Answering.merge(word, into), note=note)
 
-    def ignore(self, word: str, ignored: bool = True) -> int:
+    def ignore(self, word: str, ignored: bool = True, *, note: str = "") -> int:
         """Stop judging a word that cannot be seen, or start again. It stays in exports."""
-        return self.workspace.records.add([Answer(about="ignore", yes=ignored, word=word)])
+        return self.workspace.records.add(Answering.ignoring(word, ignored), note=note)
 
     def undo(self, action: int) -> None:
         """Take back the answers for which another method returned this number."""
         self.workspace.records.undo(action)
 
+    def remembered(self) -> list[Remembered]:
+        """The options of earlier runs that are still in force, each with its `name` and `text`."""
+        return remembered(self.workspace)
+
+    def forget(self, *options: str) -> None:
+        """Stop remembering these options, such as "vocabulary", or "all". Answers are kept."""
+        forget(self.workspace, *options)
+
     def export(
-        self, out: AnyPath, *, format: str = "csv", predictions: bool = False, **source: Any
+        self,
+        out: AnyPath,
+        *,
+        format: str = "csv",
+        predictions: bool = False,
+        concepts: Sequence[str] | None = None,
+        accept_above: float | None = None,
+        overwrite: bool = False,
+        **source: Any,
     ) -> Exported:
-        """Write the tags with the answers applied. `predictions` adds the taught concepts, marked as such."""
+        """Write the tags with the answers applied.
+
+        `predictions` adds the taught concepts, or only `concepts`, and `accept_above` the suggestions above
+        that probability, all marked as predictions. It replaces only an unchanged export, unless `overwrite`.
+        """
         from bagwise.project.export import export
 
         self.workspace.refresh()
         return export(
-            self.workspace, Path(out), format=format, predictions=predictions, options=_options(source)
+            self.workspace,
+            Path(out),
+            format=format,
+            predictions=predictions,
+            concepts=concepts,
+            accept_above=accept_above,
+            check=lambda: self.checker.run(),  # Only then is the checker made, which imports the methods.
+            overwrite=overwrite,
+            options=_options(source),
         )
 
     def search(self, query: str | Path, *, top: int = 20) -> list[Match]:
@@ -170,9 +233,14 @@ class Project:
     def __repr__(self) -> str:
         return f"<Project of {self.workspace.folder}, kept in {self.workspace.home}>"
 
-    def _read(self, tags: AnyPath | None, source: dict[str, Any]) -> None:
+    def _read(self, tags: Tags | None, source: dict[str, Any]) -> None:
         self.workspace.refresh()
-        self.workspace.read_tags(_options(source | {"tags": tags}))
+        self.workspace.read_tags(_options(source | {"tags": as_source(tags, self.workspace.home)}))
+
+
+def _several(values: Sequence[str]) -> Sequence[str]:
+    """One value need not be put in a list."""
+    return [values] if isinstance(values, str) else values
 
 
 def _options(source: dict[str, Any]) -> ReadOptions:

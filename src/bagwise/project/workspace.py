@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,10 +20,15 @@ from bagwise.project.index import index
 from bagwise.project.own_vectors import own_collection
 from bagwise.project.scan import Listing, no_images, scan
 from bagwise.project.source import chosen_source, memorable, read_options, recalled
+from bagwise.store.answer_log import AnswerLog
 from bagwise.store.cache import Cache
-from bagwise.store.records import Records
 
 log = logging.getLogger(__name__)
+
+FIRST_ROUND = 32
+"""Images that fill a screen, and take a second or so."""
+GROWTH = 3
+"""From one round to the next. All provisional checks together then cost half as much as the last."""
 
 
 class Workspace:
@@ -37,15 +43,16 @@ class Workspace:
         if self.home.resolve() == self.folder.resolve():
             fix = "Give --project its own folder"
             raise bad_file(folder, cause="it cannot hold the project itself", fix=fix)
-        self.records = Records(self.home)
+        self.records = AnswerLog(self.home)
         self.cache = Cache(self.home)
         self._indexing = threading.RLock()
         self._listing: Listing | None = None
         self._collection: Collection | None = None
         self._tagging: Tagging | None = None
+        self._corrections: tuple[int, Corrections] | None = None
 
     def refresh(self) -> None:
-        self._listing = self._collection = self._tagging = None
+        self._listing = self._collection = self._tagging = self._corrections = None
 
     @property
     def listing(self) -> Listing:
@@ -97,12 +104,21 @@ class Workspace:
         return DefaultRecipe(with_siglip=setting("siglip") is not False, detail=setting("detail", False))
 
     def corrections(self) -> Corrections:
-        """The tags with the answers so far applied."""
-        answers = self.records.answers()
-        return correct(self.tagging, self.pictures if answers else {}, answers)
+        """The tags with the answers so far applied. It is shared until they change, so do not edit it."""
+        tagging, revision = self.tagging, self.records.revision(without=("concept", "description"))
+        last = self._corrections
+        if last is None or last[0] != revision or last[1].tagging is not tagging:
+            answers = self.records.answers()
+            last = self._corrections = revision, correct(tagging, self.pictures if answers else {}, answers)
+        return last[1]
 
     def index(
-        self, *, workers: int | None = None, scheduler: str | None = None, device: Device = "cpu"
+        self,
+        *,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        device: Device = "cpu",
+        part: slice = slice(None),
     ) -> Collection:
         def encoded() -> Collection:
             recipe = replace(self.recipe, device=device)
@@ -110,7 +126,9 @@ class Workspace:
                 dino(device=device)  # Without a GPU this fails, even if no image is new.
             if not recipe.with_siglip:
                 log.warning("Carrying on without SigLIP, which finds less. `bagwise index` tries it again.")
-            return index(self.folder, self.listing, self.cache, recipe, workers=workers, scheduler=scheduler)
+            return index(
+                self.folder, self.listing, self.cache, recipe, workers=workers, scheduler=scheduler, part=part
+            )
 
         with self._indexing:
             if source := self.vectors_file:
@@ -126,6 +144,15 @@ class Workspace:
                 collection = encoded()
             self._collection = collection
         return collection
+
+    def index_gradually(self) -> Iterator[Collection]:
+        """Index in rounds, and after each make `collection` what is done so far. The last is whole."""
+        start, stop = 0, FIRST_ROUND
+        while (collection := self.index(part=slice(start, stop))).pending:
+            if len(collection):
+                yield collection
+            start, stop = stop, max(GROWTH * stop, len(collection) + FIRST_ROUND)
+        yield collection
 
     def adopt(self, recipe: DefaultRecipe) -> None:
         """Encode with `recipe` from now on."""
@@ -155,13 +182,13 @@ class Workspace:
         self.records.remember("vectors", {"path": self.memorable(source)})
         return collection
 
-    def read_tags(self, options: ReadOptions) -> Tagging:
+    def read_tags(self, options: ReadOptions, *, remember: bool = True) -> Tagging:
         """Read the source afresh. Options that are left out are those last given, and are remembered."""
         from bagwise.formats.read import read_tags
 
         chosen = chosen_source(self.folder, options, last := self.records.setting("source", {}))
         tagging = read_tags(self.folder, self.names, read_options(self.folder, chosen), skip=self.home)
-        if chosen != last:
+        if remember and chosen != last:
             self.records.remember("source", chosen)
         if tagging.summary:
             log.info("%s", tagging.summary)

@@ -31,7 +31,9 @@ class Findings(FindingTable):
     def to_csv(self, path: PathLike[str] | str) -> None:
         """Write every finding, as JSON Lines if the name ends in .jsonl."""
         self._refuse_source(path)
-        write_findings(path, self, splits=self.result.checked.tagging.splits)
+        tagging = self.result.checked.tagging
+        boxes, phrases = any(tagging.objects.values()), bool(tagging.captions)
+        write_findings(path, self, splits=tagging.splits, boxes=boxes, phrases=phrases)
 
     def to_html(self, path: PathLike[str] | str, *, top: int = 100, title: str = "") -> None:
         """Write the report: one self-contained file, with the evidence for the worst findings."""

@@ -1,69 +1,118 @@
-"""A project's check, from its choices to its findings."""
+"""A project's check, from its options to its findings."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 
-from bagwise.core.errors import InputError
+from bagwise.core.errors import InputError, bad_file
+from bagwise.core.findings import Section
+from bagwise.findings.kinds import kind_named
 from bagwise.findings.patterns import shift_section
+from bagwise.findings.rows import THRESHOLD
 from bagwise.findings.tags import Taught
+from bagwise.formats.findings import findings_suffix, read_findings
 from bagwise.formats.guard import refuse_overwrite
 from bagwise.project.aliases import AnyPath, Preset
+from bagwise.project.answer_files import refuse_lost_verdicts
 from bagwise.project.check.adapter import CheckResult
-from bagwise.project.check.choices import Choices
 from bagwise.project.check.dossier import Dossier, repeatable
 from bagwise.project.check.findings import Findings
 from bagwise.project.check.outcome import Outcome, against, on_its_own
 from bagwise.project.check.reference import Reference
+from bagwise.project.check.settings import CheckSettings
 from bagwise.project.check.wording import word_vectors
 from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions:
+    """Those that hold for one run. `Project.check` says what they mean."""
+
+    preset: Preset = "default"
+    corpus: AnyPath | None = None
+    threshold: float = THRESHOLD
+    only: Sequence[str] = ()
+    baseline: AnyPath | None = None
+    out: AnyPath | None = None
+    report: AnyPath | None = None
+
+    def __post_init__(self) -> None:
+        if self.preset not in get_args(Preset) or (self.corpus and self.preset != "paper"):
+            raise InputError("The preset is `default` or `paper`, and only `paper` reads a --corpus.")
+        if not 0 <= self.threshold < 1:
+            raise InputError(f"The threshold is a probability under 1, such as 0.8, not {self.threshold}.")
+        if self.out:
+            findings_suffix(self.out)
+        if self.report and Path(self.report).suffix.lower() not in (".html", ".htm"):
+            raise bad_file(self.report, cause="the report is a web page", fix="End the name in .html")
+
+
 class Checker:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self._choices = Choices(workspace)
+        self.settings = CheckSettings(workspace)
 
-    def choose(
-        self,
-        *,
-        ignore: Sequence[str] | None,
-        reference: AnyPath | Literal[False] | None,
-        reference_tags: AnyPath | None,
-        reference_project: AnyPath | None,
-    ) -> None:
-        """Remember what is given. `reference=False` forgets the reference."""
-        if ignore is not None:
-            self._choices.remember_ignore(ignore)
-        self._choices.remember_reference(reference, tags=reference_tags, project=reference_project)
+    def run(self, options: CheckOptions | None = None) -> Findings:
+        """Check the tags as they were last read, with the answers so far. Faults in `options` show first."""
+        options, reference = options or CheckOptions(), self.settings.reference()
+        only = list(map(kind_named, options.only))
+        baseline = list(read_findings(options.baseline)) if options.baseline else None
+        self._refuse_outputs(options, reference)
+        if reference:
+            log.info("Judging against the reference %s.", reference.workspace.folder)
 
-    def run(
-        self, *, preset: Preset = "default", corpus: AnyPath | None = None, outputs: Iterable[AnyPath] = ()
-    ) -> Findings:
-        """Check the tags as they were last read, with the answers so far.
+        if options.preset == "paper":
+            findings = Findings(self._mirrored(reference, options.corpus), threshold=options.threshold)
+        else:
+            result = CheckResult(_outcome(self._dossier(reference), reference))
+            sections = self._sections(result)
+            findings = Findings(result, sections, taught=self._taught(result), threshold=options.threshold)
+        findings = findings.only(only) if only else findings
+        findings.new = None if baseline is None else findings.new_since(baseline)
+        if options.out:
+            findings.to_csv(options.out)
+        if options.report:
+            findings.to_html(options.report)
+        return findings
 
-        `outputs` are files that the caller means to write. If one is a source, it is refused before the work.
-        """
-        if preset not in get_args(Preset) or (corpus and preset != "paper"):
-            raise InputError("The preset is `default` or `paper`, and only `paper` reads a --corpus.")
-        reference = self._choices.reference()
-        trusted = reference.workspace if reference else None
-        refuse_overwrite(outputs, self.workspace.tagging, (trusted or self.workspace).tagging)
-        if trusted:
-            log.info("Judging against the reference %s.", trusted.folder)
-        if ignore := self._choices.ignore:
-            log.info("Ignoring the words that match %s.", ", ".join(ignore))
-        if preset == "paper":
-            return Findings(CheckResult(self._mirrored(trusted, Path(corpus) if corpus else None)))
-        result = CheckResult(_outcome(self._dossier(reference), reference))
+    def advice(self, findings: Findings) -> str:
+        """What to try where most tags could not be judged; else nothing."""
+        summary, result = findings.summary, findings.result
+        if not summary.tags:
+            return "Give the tags with --tags, or teach a word with `bagwise open`."
+        if 2 * summary.judged_tags >= summary.tags or findings.shift:
+            return ""
+        if result.checker is None:
+            return "Try the default preset."
+        has_pixels = result.checked.collection.encoder.reads_text
+        if has_pixels and not self.workspace.recipe.detail and not result.has_reference:
+            return "If the words name small things, run `bagwise index --detail` and check again."
+        return "You can teach these words with `bagwise open`."
+
+    def dossier(self) -> Dossier:
+        """The project's images and tags, as the default check takes them."""
+        return self._dossier(self.settings.reference())
+
+    def outcome(self, dossier: Dossier) -> CheckResult:
+        """The default check of `dossier`, whose tags need not be the project's."""
+        return CheckResult(_outcome(dossier, self.settings.reference()))
+
+    def _refuse_outputs(self, options: CheckOptions, reference: Reference | None) -> None:
+        trusted = reference.workspace if reference else self.workspace
+        refuse_overwrite(filter(None, (options.out, options.report)), self.workspace.tagging, trusted.tagging)
+        if options.out:
+            refuse_lost_verdicts(self.workspace, Path(options.out))
+
+    def _sections(self, result: CheckResult) -> list[Section]:
         width = result.checked.collection.encoder.text_width
         words = word_vectors(result.checked.claims, text_width=width, with_meanings=False).looks
-        return Findings(result, [shift_section(result, words)], taught=self._taught(result))
+        return [shift_section(result, words)]
 
     def _taught(self, result: CheckResult) -> Taught:
         """The project's concepts that are words of the check."""
@@ -73,43 +122,21 @@ class Checker:
         from bagwise.project.teach import taught_probabilities
 
         kept = np.array([name in checked.collection for name in workspace.collection.names])
-        taught = {
-            checked.claims.column(name): shown for name, shown in taught_probabilities(workspace).items()
-        }
-        return {word: shown[kept] for word, shown in taught.items() if word >= 0}
+        concepts = taught_probabilities(workspace).items()
+        taught = {checked.claims.column(name): shown[kept] for name, shown in concepts}
+        return {word: shown for word, shown in taught.items() if word >= 0}
 
-    def advice(self, findings: Findings) -> str:
-        """What to try where most tags could not be judged; else nothing."""
-        summary, outcome = findings.summary, findings.result
-        if not summary.tags:
-            return "Give the tags with --tags, or teach a word with `bagwise open`."
-        if 2 * summary.judged_tags >= summary.tags:
-            return ""
-        if outcome.known is None:
-            return "Try the default preset."
-        has_pixels = outcome.checked.collection.encoder.reads_text
-        if has_pixels and not self.workspace.recipe.detail and not outcome.has_reference:
-            return "If the words name small things, run `bagwise index --detail` and check again."
-        return "You can teach these words with `bagwise open`."
-
-    def dossier(self) -> Dossier:
-        """The project's images and tags, as the default check takes them."""
-        return self._dossier(self._choices.reference())
-
-    def outcome(self, dossier: Dossier) -> CheckResult:
-        """The default check of `dossier`, whose tags need not be the project's."""
-        return CheckResult(_outcome(dossier, self._choices.reference()))
-
-    def _mirrored(self, trusted: Workspace | None, corpus: Path | None) -> Outcome:
+    def _mirrored(self, reference: Reference | None, corpus: AnyPath | None) -> CheckResult:
         from bagwise.project.check.mirrored import mirrored
 
+        trusted, text = reference.workspace if reference else None, Path(corpus) if corpus else None
         with repeatable():
-            return mirrored(self.workspace, trusted, ignore=self._choices.ignore, corpus=corpus)
+            return CheckResult(mirrored(self.workspace, trusted, ignore=self.settings.ignore, corpus=text))
 
     def _dossier(self, reference: Reference | None) -> Dossier:
         if reference and reference.fitted()[0].reads_words:
             self.workspace.adopt(reference.workspace.recipe)  # New images are encoded as its own were.
-        return Dossier.of(self.workspace, self.workspace.collection, ignore=self._choices.ignore)
+        return Dossier.of(self.workspace, self.workspace.collection, ignore=self.settings.ignore)
 
 
 def _outcome(dossier: Dossier, reference: Reference | None) -> Outcome:
