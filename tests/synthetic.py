@@ -1,15 +1,14 @@
 """Seeded synthetic collections whose true tags are known. They need no image files and no model."""
 
 import csv
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from bagwise import Project
-from bagwise.checking.inputs import Words
+from bagwise.checking.inputs import ArrayImages
 from bagwise.core.arrays import unit
-from bagwise.core.bags import Bags
+from bagwise.core.encoded import Encoder
 from tests.tiny import write_tags
 
 WORDS = ["apple", "boat", "cat", "dog", "egg", "fish", "goat", "house", "iron", "jug", "kite", "lamp"]
@@ -87,18 +86,8 @@ def the(findings, kind, image, word=None):
     return finding
 
 
-@dataclass
-class ArrayImages:
-    """What the methods need of a collection, in memory."""
-
-    vectors: np.ndarray
-    regions: np.ndarray | None = None
-    sketches: np.ndarray | None = None
-    text_width: int = 0
-
-    def bags(self, positions):
-        regions = (self.vectors[:, None] if self.regions is None else self.regions)[positions]
-        return Bags(regions.reshape(-1, regions.shape[2]), np.full(len(regions), regions.shape[1]))
+def images_of(vectors, *, regions=None, text_width=0):
+    return ArrayImages.of(vectors, regions, Encoder(name="synthetic", text_width=text_width, logit_scale=100))
 
 
 def tag_matrix(shown, words=12):
@@ -106,8 +95,3 @@ def tag_matrix(shown, words=12):
     for row, things in zip(dense, shown, strict=True):
         row[list(things)] = 1
     return csr_array(dense)
-
-
-def no_text(words=12):
-    nothing = np.zeros((words, 0), np.float32)
-    return Words(looks=nothing, meanings=nothing, families=np.full(words, -1))

@@ -7,6 +7,7 @@ from importlib import import_module
 
 TYPE_CHECKING = False  # Importing `typing` for this would slow `bagwise --help`.
 if TYPE_CHECKING:
+    from bagwise.checking.checker import TagChecker as TagChecker
     from bagwise.checking.paper.mirroring import Mirroring as Mirroring
     from bagwise.core.answers import ConflictError as ConflictError
     from bagwise.core.errors import BagwiseError as BagwiseError
@@ -43,6 +44,7 @@ else:  # A type checker that saw `__getattr__` would accept any misspelt name.
         "BagwiseError": "core.errors",
         "ConflictError": "core.answers",
         "InputError": "core.errors",
+        "TagChecker": "checking.checker",
         "Mirroring": "checking.paper.mirroring",
         "SetKernelSVC": "teaching.paper.svc",
         "MILogisticRegression": "teaching.paper.logistic",

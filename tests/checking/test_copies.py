@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from bagwise.checking.alignment import aligned_correlation
-from bagwise.checking.copies import ALIGNED, CANDIDATES, connected
-from bagwise.checking.space import WIDTH, Space
-from bagwise.checking.survey import Survey
+from bagwise.checking.alignment import align
+from bagwise.checking.duplicates import ALIGNED, CANDIDATES, connected
+from bagwise.checking.embedding import WIDTH, Projection
+from bagwise.checking.graph import NeighbourGraph
 from bagwise.core.arrays import unit
 from bagwise.indexing.recipe import sketch
-from tests.synthetic import ArrayImages, tag_matrix, things_of, vectors_of
+from tests.synthetic import images_of, tag_matrix, things_of, vectors_of
 from tests.tiny import noise
 
 CHANGES = {
@@ -31,35 +31,35 @@ def sketches(pictures):
 def test_a_changed_copy_aligns_and_another_picture_does_not(change):
     originals = [picture(seed) for seed in range(10)]
     first, second = sketches(originals), sketches(map(CHANGES[change], originals))
-    assert aligned_correlation(first, second).min() > ALIGNED
-    assert aligned_correlation(first, np.roll(second, 1, axis=0)).max() < ALIGNED
+    assert align(first, second).correlation.min() > ALIGNED
+    assert align(first, np.roll(second, 1, axis=0)).correlation.max() < ALIGNED
 
 
 def groups_of_two_copies(tags_of_copy, **options):
     shown = things_of(40)
     vectors = vectors_of(shown, noise=2)[[*range(40), 0]]
-    survey = Survey.of(ArrayImages(vectors), tag_matrix([[0, 1], *shown[1:], tags_of_copy]), **options)
-    assert {*survey.copies.first, *survey.copies.second} == {0, 40}
-    return survey.groups
+    graph = NeighbourGraph.of(images_of(vectors), tag_matrix([[0, 1], *shown[1:], tags_of_copy]), **options)
+    assert {*graph.copies.first, *graph.copies.second} == {0, 40}
+    return graph.groups
 
 
-@pytest.mark.parametrize(("tags", "one_witness"), [([0, 1], True), ([1, 2], True), ([], True), ([2], False)])
-def test_copies_are_one_witness_unless_they_contradict_each_other(tags, one_witness):
+@pytest.mark.parametrize(("tags", "one_group"), [([0, 1], True), ([1, 2], True), ([], True), ([2], False)])
+def test_copies_are_one_group_unless_they_contradict_each_other(tags, one_group):
     groups = groups_of_two_copies(tags)
-    assert (groups[0] == groups[40]) == one_witness
-    assert len(set(groups)) == 41 - one_witness
+    assert (groups[0] == groups[40]) == one_group
+    assert len(set(groups)) == 41 - one_group
 
 
 @pytest.mark.parametrize(("others", "twins"), [(20, 7), (200, CANDIDATES)])
 def test_where_copies_are_common_more_neighbours_are_looked_at(others, twins):
     rows, shown = [0] * 7 + list(range(others)), things_of(others)
-    images = ArrayImages(vectors_of(shown, noise=2)[rows])
-    copies = Survey.of(images, tag_matrix([shown[row] for row in rows])).copies
+    images = images_of(vectors_of(shown, noise=2)[rows])
+    copies = NeighbourGraph.of(images, tag_matrix([shown[row] for row in rows])).copies
     assert np.bincount(copies.first).tolist() == [twins] * 8
 
 
-def test_the_views_of_a_consignment_are_one_witness():
-    groups = groups_of_two_copies([2], views=np.array([0, 1, 1, *range(3, 41)]))
+def test_the_views_of_a_consignment_are_one_group():
+    groups = groups_of_two_copies([2], groups=np.array([0, 1, 1, *range(3, 41)]))
     assert groups[1] == groups[2] != groups[3]
 
 
@@ -70,7 +70,7 @@ def test_chains_of_pairs_are_one_group():
 def test_the_projection_keeps_the_cosines_of_wide_vectors():
     rng = np.random.default_rng(0)
     vectors = unit(rng.normal(size=(500, 100)) @ rng.normal(size=(100, 2 * WIDTH))).astype(np.float32)
-    space = Space.of(ArrayImages(vectors))
+    space = Projection.of(images_of(vectors))
     points, directions = space.points(vectors), space.directions(vectors)
     assert points.shape[1] <= WIDTH
     np.testing.assert_allclose(points @ points.T, directions @ directions.T, atol=1e-3)

@@ -5,8 +5,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from bagwise.checking.alignment import is_copy
-from bagwise.checking.copies import Copies
-from bagwise.checking.duplicates import originals
+from bagwise.checking.duplicates import Copies, originals
 from tests.tiny import noise
 
 

@@ -74,7 +74,7 @@ def test_a_wrong_output_is_refused_before_the_work(world, bagwise, tmp_path, mon
     new = World(tmp_path / "new", 5, seed=1)
     vocabulary = write_rows(tmp_path / "words.csv", [("code", "description"), ("cat", "a cat")])
     (tmp_path / "link.html").symlink_to(new.folder / "tags.csv")
-    monkeypatch.setattr(checker, "Dossier", None)
+    monkeypatch.setattr(checker, "TaggedCollection", None)
     monkeypatch.setattr(checker.Reference, "fitted", None)
     refused = [
         ("--out", new.folder / "tags.csv", "never changes"),

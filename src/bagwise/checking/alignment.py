@@ -66,10 +66,6 @@ def align(first: Floats, second: Floats) -> Alignment:
     return Alignment(np.max(correlations, axis=0).clip(0), side > 0, start - scale * (1 - MIDDLE) / 2, scale)
 
 
-def aligned_correlation(first: Floats, second: Floats) -> Floats:
-    return align(first, second).correlation
-
-
 def is_copy(first: Image.Image, second: Image.Image) -> bool:
     """Whether two images agree in colour and fine detail where they overlap, once they are aligned."""
     sides = (SKETCH_SIDE, SKETCH_SIDE)

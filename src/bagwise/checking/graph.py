@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from bagwise.checking.copies import Copies, connected, find_copies, tagged_alike
+from bagwise.checking.duplicates import Copies, connected, find_copies, tagged_alike
 from bagwise.checking.embedding import NeighbourIndex, Neighbours, Projection
 from bagwise.checking.inputs import Images, TagMatrix
 from bagwise.core.arrays import Floats, Ints

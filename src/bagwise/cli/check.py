@@ -48,6 +48,11 @@ EXISTING = click.Path(exists=True)
     metavar="PATTERN",
     help="Leave out words that cannot be seen, such as '19??'. Repeatable. Remembered; '' forgets.",
 )
+@click.option(
+    "--probabilities",
+    type=EXISTING,
+    help="Your own model as evidence: a table of images by words, or a detector's results.",
+)
 @click.option("--reference", type=FOLDER, help="Judge against this trusted folder. Remembered.")
 @click.option("--reference-tags", type=EXISTING, help="The reference's tag file or folder.")
 @click.option("--reference-project", type=FOLDER, help="Where the reference's index is kept.")

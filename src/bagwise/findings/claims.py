@@ -1,19 +1,42 @@
 """A collection's tags as a matrix, and the way back to the user's spellings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import chain
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
 from bagwise.checking.inputs import TagMatrix
 from bagwise.core.arrays import Bools, Ints
-from bagwise.core.tags import Tagging, Vocabulary
+from bagwise.core.tags import Tagging, TagSets, Vocabulary
 from bagwise.core.words import word_key
-from bagwise.findings.inputs import Answered
+
+
+class Answered(Protocol):
+    """What a person's answers mean now. Words are canonical."""
+
+    @property
+    def tag_sets(self) -> TagSets: ...
+
+    @property
+    def verdicts(self) -> Mapping[tuple[str, str], bool]: ...
+
+    @property
+    def settled(self) -> Collection[tuple[str, str]]: ...
+
+    @property
+    def conflicts(self) -> Collection[tuple[str, str]]: ...
+
+    @property
+    def ignored(self) -> Set[str]: ...
+
+    @property
+    def merged(self) -> Collection[str]: ...
+
+    def tags(self, image: str) -> Sequence[str]: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,17 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from bagwise.checking.copies import Copies, tagged_alike
-from bagwise.checking.duplicates import originals, same_picture
+from bagwise.checking.duplicates import Copies, originals, same_picture, tagged_alike
+from bagwise.checking.graph import familiarity
 from bagwise.checking.quality import find_defects
-from bagwise.checking.survey import familiarity
 from bagwise.core.findings import Explanation, Finding, Section
 from bagwise.findings.explain import examples, explain_image
-from bagwise.findings.inputs import NamedImages
 from bagwise.findings.kinds import TERMS, domain_of
 from bagwise.findings.reasons import SETTLED
 from bagwise.findings.rows import Cause
-from bagwise.findings.scored import Scored
+from bagwise.findings.scored import NamedImages, Scored
 
 ODDEST = 0.98
 """Images from this rank on are listed, or the three oddest if that is more."""

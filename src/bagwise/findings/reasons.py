@@ -134,9 +134,11 @@ class Reason:
     def _why(self, *, applies: bool) -> str:
         agrees = self._is_counted and (self.carriers > 0 if applies else not self._is_most)
         tally = self._tally(only=not applies)
-        if agrees and self.evidence in ("neighbours", ""):
+        # The look-alikes speak by their count, and a rival by being named as the better word.
+        is_told = self.evidence == "neighbours" or (self.evidence == "rival" and bool(self.better))
+        name = "" if is_told else self.evidence
+        if agrees and not name:
             return tally
-        name = "" if self.evidence == "neighbours" else self.evidence
         clause = EVIDENCE.get(name, OTHER_EVIDENCE)[applies]
         it = self.description or f"this {self.terms.word}"
         why = clause.format(it=it, name=name, **self.terms._asdict())

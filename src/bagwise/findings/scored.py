@@ -1,18 +1,34 @@
 """The shape of a finished check, as this layer reads it."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
-from bagwise.checking.copies import Copies
-from bagwise.checking.neighbours import Neighbours
-from bagwise.checking.reliability import Reliability
-from bagwise.checking.survey import Survey as NeighbourGraph
-from bagwise.core.arrays import Bools
+from bagwise.checking.checker import TagChecker
+from bagwise.checking.classifier import Reliability
+from bagwise.checking.duplicates import Copies
+from bagwise.checking.embedding import Neighbours
+from bagwise.checking.graph import NeighbourGraph
+from bagwise.checking.inputs import Images
+from bagwise.checking.scores import Scores
+from bagwise.core.arrays import Bools, Ints
 from bagwise.core.tags import Tagging
-from bagwise.findings.claims import Claims
-from bagwise.findings.inputs import Answered, NamedImages
+from bagwise.findings.claims import Answered, Claims
 
-Scores = TagChecker = Any
+
+class NamedImages(Images, Protocol):
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def thumbnail_lengths(self) -> Ints: ...
+
+    def __contains__(self, name: str) -> bool: ...
+
+    def position(self, name: str) -> int: ...
+
+    def labels(self, position: int) -> Ints | None: ...
+
+    def thumbnail(self, position: int) -> bytes: ...
 
 
 class Tagged(Protocol):

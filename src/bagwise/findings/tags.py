@@ -1,13 +1,13 @@
 """Rows for wrong tags, missing words and mismatched tag sets."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from bagwise.checking.reliability import JUDGEABLE
-from bagwise.checking.scores import MISSING_PER_IMAGE, best_per_image
+from bagwise.checking.classifier import JUDGEABLE
+from bagwise.checking.hierarchy import is_covered
+from bagwise.checking.scores import MISSING_PER_IMAGE, PairScores, best_per_image
 from bagwise.core.arrays import Bools, Floats, Ints
 from bagwise.core.findings import Kind
 from bagwise.findings.rows import (
@@ -25,8 +25,6 @@ from bagwise.findings.rows import (
 )
 from bagwise.findings.scored import Scored, Tagged
 
-PairScores = Any
-_is_covered: Any = lambda *a: __import__("bagwise.project.check.kinship", fromlist=["_"]).is_covered(*a)  # noqa: E731
 Taught = Mapping[int, Floats]
 """By word: a taught concept's probability for each image."""
 
@@ -87,7 +85,8 @@ def _wrong(result: Scored, taught: Taught) -> Rows:
 def _missing(result: Scored, taught: Taught) -> Rows:
     checked, claims, rows = result.checked, result.checked.claims, _candidates(result, taught)
     image, word = rows["image"], rows["word"]
-    rows = rows[~(_is_covered(claims, image, word) | _is_ruled_out(checked, image, word))]
+    covered = is_covered(claims.matrix, claims.words, claims.vocabulary, image, word)
+    rows = rows[~(covered | _is_ruled_out(checked, image, word))]
     overrule(rows, ~claims.tagged[rows["image"]], cause=Cause.UNTAGGED)
     _hear_concepts(result, rows, taught)
     _join_views(checked, rows, most_doubtful=True)

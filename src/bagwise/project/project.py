@@ -94,6 +94,7 @@ class Project:
         threshold: float = 0.5,
         only: Sequence[str] = (),
         baseline: AnyPath | None = None,
+        probabilities: AnyPath | None = None,
         out: AnyPath | None = None,
         report: AnyPath | None = None,
         **source: Any,
@@ -105,7 +106,8 @@ class Project:
         the trusted `reference` folder; `reference=False` forgets that.
 
         Findings above `threshold` are flagged, and `only` keeps these kinds. With `baseline`, an earlier
-        findings file, `Findings.new` holds the flags that it lacks. `out` and `report` are files to write.
+        findings file, `Findings.new` holds the flags that it lacks. `probabilities` is what a model of your
+        own says: a table of images by words, or a detector's results. `out` and `report` are files to write.
         """
         from bagwise.project.check.run import CheckOptions
 
@@ -115,6 +117,7 @@ class Project:
             threshold=threshold,
             only=_several(only),
             baseline=baseline,
+            probabilities=probabilities,
             out=out,
             report=report,
         )
@@ -223,6 +226,12 @@ class Project:
         from bagwise.project.teach import Concept
 
         return Concept(self.workspace, name, description, **options)
+
+    def concepts(self) -> list[str]:
+        """The names of the concepts that are being taught."""
+        from bagwise.project.teach import concept_names
+
+        return concept_names(self.workspace)
 
     @cached_property
     def checker(self) -> Checker:

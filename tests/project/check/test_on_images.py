@@ -8,8 +8,8 @@ from PIL import Image, ImageOps
 
 from bagwise import InputError, Project
 from bagwise.indexing.histograms import HistogramRecipe
-from bagwise.project.check import dossier, mirrored
-from bagwise.project.check.wording import READABLE
+from bagwise.project.check import mirrored
+from bagwise.project.check.tagged import READABLE, TaggedCollection
 from tests.synthetic import the
 from tests.tiny import noise, read_tags, write_tags
 
@@ -38,14 +38,14 @@ def test_flips_and_crops_do_not_vouch_for_a_wrong_tag(scans):
 
 def test_numbers_for_words_give_what_no_text_evidence_gives(scans, monkeypatch):
     tags, project = read_tags(scans / "tags.csv"), Project.open(scans)
-    with_text, word_vectors = project.check(), dossier.word_vectors
+    with_text, word_vectors = project.check(), TaggedCollection.words
 
-    def silent(claims, **options):
-        words = word_vectors(claims, **options)
+    def silent(tagged):
+        words = word_vectors(tagged)
         return replace(words, looks=0 * words.looks, meanings=0 * words.meanings)
 
     with monkeypatch.context() as patch:
-        patch.setattr(dossier, "word_vectors", silent)
+        patch.setattr(TaggedCollection, "words", silent)
         without_text = project.check()
     numbers = {word: str(10 + at) for at, word in enumerate(with_text.result.checked.claims.words)}
     write_tags(scans, {name: ";".join(map(numbers.get, text.split(";"))) for name, text in tags.items()})

@@ -9,7 +9,7 @@ from bagwise.findings.table import FindingTable
 from bagwise.findings.tags import Taught
 from bagwise.formats.findings import write_findings
 from bagwise.formats.guard import refuse_overwrite
-from bagwise.project.check.adapter import CheckResult
+from bagwise.project.check.result import CheckResult
 
 
 class Findings(FindingTable):

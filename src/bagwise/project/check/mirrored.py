@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from bagwise.checking.alignment import aligned_correlation
-from bagwise.checking.copies import ALIGNED, Copies, connected
+from bagwise.checking.alignment import align
+from bagwise.checking.duplicates import ALIGNED, Copies, connected
 from bagwise.checking.embedding import NeighbourIndex, Projection
 from bagwise.checking.graph import NEAREST, NeighbourGraph
 from bagwise.checking.paper.findings import Histograms, Verifier
@@ -110,7 +110,7 @@ def _confirmed(copies: Copies, ours: Collection, theirs: Collection) -> Copies:
     agree, shape = np.zeros(len(copies.first), bool), (-1, SKETCH_SIDE, SKETCH_SIDE)
     for block in blocks(len(agree), 64):
         first, second = ours.sketches[copies.first[block]], theirs.sketches[copies.second[block]]
-        aligned = aligned_correlation(first.reshape(shape), second.reshape(shape))
+        aligned = align(first.reshape(shape), second.reshape(shape)).correlation
         agree[block] = (aligned > ALIGNED) | (first == second).all(axis=1)
     return Copies(copies.first[agree], copies.second[agree], copies.similarity[agree])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from bagwise.checking.checker import TagChecker
 from bagwise.checking.classifier import JUDGEABLE, Reliability
-from bagwise.checking.copies import WORTH_A_LOOK, Copies, similarity_as_copies
+from bagwise.checking.duplicates import WORTH_A_LOOK, Copies, similarity_as_copies
 from bagwise.checking.embedding import Neighbours, Projection
 from bagwise.checking.graph import NEAREST, NeighbourGraph
 from bagwise.checking.scores import Scores

@@ -16,15 +16,14 @@ from bagwise.findings.rows import THRESHOLD
 from bagwise.findings.tags import Taught
 from bagwise.formats.findings import findings_suffix, read_findings
 from bagwise.formats.guard import refuse_overwrite
+from bagwise.formats.probabilities import Probabilities, read_probabilities
 from bagwise.project.aliases import AnyPath, Preset
 from bagwise.project.answer_files import refuse_lost_verdicts
-from bagwise.project.check.adapter import CheckResult
-from bagwise.project.check.dossier import Dossier, repeatable
 from bagwise.project.check.findings import Findings
-from bagwise.project.check.outcome import Outcome, against, on_its_own
 from bagwise.project.check.reference import Reference
+from bagwise.project.check.result import CheckResult, against, on_its_own
 from bagwise.project.check.settings import CheckSettings
-from bagwise.project.check.wording import word_vectors
+from bagwise.project.check.tagged import TaggedCollection
 from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -39,12 +38,15 @@ class CheckOptions:
     threshold: float = THRESHOLD
     only: Sequence[str] = ()
     baseline: AnyPath | None = None
+    probabilities: AnyPath | None = None
     out: AnyPath | None = None
     report: AnyPath | None = None
 
     def __post_init__(self) -> None:
         if self.preset not in get_args(Preset) or (self.corpus and self.preset != "paper"):
             raise InputError("The preset is `default` or `paper`, and only `paper` reads a --corpus.")
+        if self.preset == "paper" and self.probabilities:
+            raise InputError("--preset paper takes no --probabilities. Use the default preset.")
         if not 0 <= self.threshold < 1:
             raise InputError(f"The threshold is a probability under 1, such as 0.8, not {self.threshold}.")
         if self.out:
@@ -63,6 +65,11 @@ class Checker:
         options, reference = options or CheckOptions(), self.settings.reference()
         only = list(map(kind_named, options.only))
         baseline = list(read_findings(options.baseline)) if options.baseline else None
+        table = (
+            read_probabilities(Path(options.probabilities), self.workspace.folder)
+            if options.probabilities
+            else None
+        )
         self._refuse_outputs(options, reference)
         if reference:
             log.info("Judging against the reference %s.", reference.workspace.folder)
@@ -70,7 +77,7 @@ class Checker:
         if options.preset == "paper":
             findings = Findings(self._mirrored(reference, options.corpus), threshold=options.threshold)
         else:
-            result = CheckResult(_outcome(self._dossier(reference), reference))
+            result = _result(self._tagged(reference), reference, table)
             sections = self._sections(result)
             findings = Findings(result, sections, taught=self._taught(result), threshold=options.threshold)
         findings = findings.only(only) if only else findings
@@ -95,13 +102,13 @@ class Checker:
             return "If the words name small things, run `bagwise index --detail` and check again."
         return "You can teach these words with `bagwise open`."
 
-    def dossier(self) -> Dossier:
+    def tagged(self) -> TaggedCollection:
         """The project's images and tags, as the default check takes them."""
-        return self._dossier(self.settings.reference())
+        return self._tagged(self.settings.reference())
 
-    def outcome(self, dossier: Dossier) -> CheckResult:
-        """The default check of `dossier`, whose tags need not be the project's."""
-        return CheckResult(_outcome(dossier, self.settings.reference()))
+    def result(self, tagged: TaggedCollection) -> CheckResult:
+        """The default check of `tagged`, whose tags need not be the project's."""
+        return _result(tagged, self.settings.reference())
 
     def _refuse_outputs(self, options: CheckOptions, reference: Reference | None) -> None:
         trusted = reference.workspace if reference else self.workspace
@@ -110,9 +117,7 @@ class Checker:
             refuse_lost_verdicts(self.workspace, Path(options.out))
 
     def _sections(self, result: CheckResult) -> list[Section]:
-        width = result.checked.collection.encoder.text_width
-        words = word_vectors(result.checked.claims, text_width=width, with_meanings=False).looks
-        return [shift_section(result, words)]
+        return [shift_section(result, result.checked.words().looks)]
 
     def _taught(self, result: CheckResult) -> Taught:
         """The project's concepts that are words of the check."""
@@ -130,15 +135,17 @@ class Checker:
         from bagwise.project.check.mirrored import mirrored
 
         trusted, text = reference.workspace if reference else None, Path(corpus) if corpus else None
-        with repeatable():
-            return CheckResult(mirrored(self.workspace, trusted, ignore=self.settings.ignore, corpus=text))
+        return mirrored(self.workspace, trusted, ignore=self.settings.ignore, corpus=text)
 
-    def _dossier(self, reference: Reference | None) -> Dossier:
-        if reference and reference.fitted()[0].reads_words:
+    def _tagged(self, reference: Reference | None) -> TaggedCollection:
+        if reference and not reference.workspace.collection.encoder.is_external:
             self.workspace.adopt(reference.workspace.recipe)  # New images are encoded as its own were.
-        return Dossier.of(self.workspace, self.workspace.collection, ignore=self.settings.ignore)
+        return TaggedCollection.of(self.workspace, self.workspace.collection, ignore=self.settings.ignore)
 
 
-def _outcome(dossier: Dossier, reference: Reference | None) -> Outcome:
-    with repeatable():
-        return against(dossier, *reference.fitted()) if reference else on_its_own(dossier)
+def _result(
+    tagged: TaggedCollection, reference: Reference | None, probabilities: Probabilities | None = None
+) -> CheckResult:
+    if reference:
+        return against(tagged, *reference.fitted(), probabilities)
+    return on_its_own(tagged, probabilities)
