@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from bagwise.core.tags import Prediction
-from tests.formats.folders import bag, export, make, picture, tags, xmp
+from tests.formats.folders import bag, export, make, picture, read, tags, xmp
 
 TREE = (
     bag("lr:hierarchicalSubject", "Animals|cat", "Animals|dog", "Animals|hen")
@@ -15,6 +15,23 @@ TREE = (
     + "<acdsee:categories>&lt;Categories>"
     + "&lt;Category Assigned='1'>dog&lt;/Category>&lt;/Categories></acdsee:categories>"
 )
+
+
+needs_exiftool = pytest.mark.skipif(not shutil.which("exiftool"), reason="ExifTool is not installed")
+
+
+def exiftool(*arguments):
+    return subprocess.run(["exiftool", "-q", *arguments], capture_output=True, check=True).stdout
+
+
+def fields(path):
+    return json.loads(exiftool("-j", "-struct", path))[0]
+
+
+def lightrooms(*paths):
+    """As Lightroom writes keywords: the flat list names the parents too."""
+    parts = dict.fromkeys(part for path in paths for part in path.split("|"))
+    return xmp(*parts, extra=bag("lr:hierarchicalSubject", *paths))
 
 
 def with_iptc(word):
@@ -52,7 +69,7 @@ def test_darktables_own_notes_are_not_tags_but_survive_an_export(tmp_path):
     assert tags(folder, tags=tmp_path / "out") == {"a.jpg": {"cat"}}
 
 
-@pytest.mark.skipif(not shutil.which("exiftool"), reason="ExifTool is not installed")
+@needs_exiftool
 def test_exiftool_sees_the_corrections_in_every_field(tmp_path):
     folder = make(tmp_path / "in", files={"a.xmp": xmp("cat", "dog", "hen", extra=TREE)})
     changes = {"a.jpg": ["cat", "fox", "<é>"], "b.jpg": ["owl", "bat"]}
@@ -60,13 +77,11 @@ def test_exiftool_sees_the_corrections_in_every_field(tmp_path):
     export(
         folder, "xmp", tmp_path / "out", changes, replaced={("a.jpg", "hen"): "fox"}, predictions=predictions
     )
-    output = subprocess.run(
-        ["exiftool", "-j", "a.xmp", "b.jpg.xmp"], cwd=tmp_path / "out", capture_output=True
-    )
+    output = subprocess.run(["exiftool", "-j", "a.xmp", "b.xmp"], cwd=tmp_path / "out", capture_output=True)
     first, second = json.loads(output.stdout)
     assert first["Subject"] == ["cat", "fox", "<é>"]
-    assert first["HierarchicalSubject"] == ["Animals|cat", "Animals|fox", "<é>", "bagwise predictions|cow"]
-    assert first["TagsList"] == ["Animals/cat", "Animals/fox", "<é>"]
+    assert first["HierarchicalSubject"] == ["Animals|cat", "fox", "<é>", "bagwise predictions|cow"]
+    assert first["TagsList"] == ["Animals/cat", "fox", "<é>", "bagwise predictions/cow"]
     assert (first["Rating"], second["Subject"]) == (4, ["owl", "bat"])
     assert "dog" not in first["Categories"] and "Warning" not in first
 
@@ -82,3 +97,82 @@ def test_a_sidecar_without_keywords_overrules_those_in_the_image(tmp_path):
     folder = make(tmp_path, [], {"a.jpg": with_iptc(b"cat"), "b.jpg": with_iptc(b"dog")})
     export(folder, "xmp", folder, {"a.jpg": []})
     assert tags(folder) == {"b.jpg": {"dog"}}
+
+
+@pytest.mark.parametrize(
+    ("toolkit", "flat", "extra", "expected"),
+    [
+        ("digiKam", None, bag("digiKam:TagsList", "Nature/Animals/Cat", r"Bands/AC\DC"), {"Cat", "AC/DC"}),
+        ("Image::ExifTool 13", ["cat"], bag("digiKam:TagsList", "dog", "sofa"), {"dog", "sofa"}),
+        ("Adobe XMP Core 7", ["cat"], bag("digiKam:TagsList", "dog"), {"cat"}),
+        ("Adobe XMP Core 7", ["Rome", "cat"], bag("lr:hierarchicalSubject", "Animals|cat"), {"Rome", "cat"}),
+        ("other", ["Animals|cat"], "", {"cat"}),
+        ("ACDSee", None, TREE[TREE.index("<acdsee") :], {"dog"}),
+    ],
+)
+def test_the_field_that_the_last_tool_kept_current_is_read(tmp_path, toolkit, flat, extra, expected):
+    packet = xmp(*flat, extra=extra) if flat else xmp(extra=extra).replace(bag("dc:subject"), "")
+    packet = packet.replace("<x:xmpmeta", f'<x:xmpmeta x:xmptk="{toolkit}"')
+    assert tags(make(tmp_path, "a.jpg", {"a.jpg.xmp": packet})) == {"a.jpg": expected}
+
+
+def test_the_tree_gives_parents_without_loops(tmp_path):
+    paths = ["Nature|Animals|cat", "Nature|Animals|cat", "Musicals|cat", "cat|Nature"]
+    files = {f"{at}.xmp": lightrooms(path) for at, path in enumerate(paths)}
+    vocabulary = read(make(tmp_path, "0.jpg 1.jpg 2.jpg 3.jpg", files)).vocabulary
+    assert vocabulary.lineage("Cat") == ["cat", "animals", "nature"]
+
+
+@needs_exiftool
+def test_a_new_word_takes_its_own_branch_and_the_old_ones_parents_go(tmp_path):
+    files = {"a.xmp": lightrooms("Animals|cat", "Places|Rome"), "b.xmp": lightrooms("Transport|Road|truck")}
+    folder, out = make(tmp_path / "in", files=files), tmp_path / "out"
+    changes = {"a.jpg": ["Animals", "Places", "Rome", "truck"], "c.jpg": ["cat"]}
+    export(folder, "xmp", out, changes, replaced={("a.jpg", "cat"): "truck"})
+    assert fields(out / "a.xmp")["HierarchicalSubject"] == ["Places|Rome", "Transport|Road|truck"]
+    assert set(fields(out / "a.xmp")["Subject"]) == {"Places", "Rome", "Transport", "Road", "truck"}
+    assert fields(out / "c.xmp")["TagsList"] == ["Animals/cat"]
+    assert (out / "b.xmp").read_text() == files["b.xmp"]
+
+
+@needs_exiftool
+def test_iptc_that_was_edited_after_the_xmp_wins(tmp_path):
+    folder = make(tmp_path, "a.jpg b.jpg")
+    exiftool("-overwrite_original", "-XMP:Subject=cat", "-IPTC:Keywords=hen", "-IPTCDigest=new", folder)
+    exiftool("-overwrite_original", "-IPTC:Keywords=dog", folder / "a.jpg")
+    assert tags(folder) == {"a.jpg": {"dog"}, "b.jpg": {"cat"}}
+
+
+@needs_exiftool
+def test_a_removed_word_is_in_no_field_of_the_sidecar_nor_after_exiftool_of_the_image(tmp_path):
+    rated = xmp().replace(bag("dc:subject"), "")
+    folder, out = (
+        make(tmp_path / "in", ["a.jpg", "-é b.jpg", "c.jpg"], {"a.jpg.xmp": rated}),
+        tmp_path / "out",
+    )
+    names = (
+        "XMP:Subject",
+        "HierarchicalSubject",
+        "IPTC:Keywords",
+        "LastKeywordXMP",
+        "CatalogSets",
+        "TagsList",
+    )
+    words = (f"-{name}={word}" for name in names for word in ("zebra", "sofa"))
+    exiftool("-overwrite_original", "-ext", "jpg", "-XPKeywords=zebra;sofa", *words, folder)
+    untouched = (folder / "c.jpg").read_bytes()
+    export(folder, "xmp", out, {"a.jpg": ["sofa", "cœur $1\n-all="], "-é b.jpg": []})
+    merged = fields(folder / "a.jpg") | fields(out / "a.jpg.xmp")  # As Immich reads them.
+    assert {name for name, value in merged.items() if "zebra" in str(value)} == {"Keywords", "XPKeywords"}
+    exiftool("-@", out / "exiftool.args")
+    assert not any("zebra" in str(fields(folder / name)) for name in ("a.jpg", "-é b.jpg"))
+    assert tags(folder) == {"a.jpg": {"sofa", "cœur $1\n-all="}, "c.jpg": {"zebra", "sofa"}}
+    assert (folder / "c.jpg").read_bytes() == untouched
+
+
+def test_a_raw_files_sidecar_is_its_jpegs_and_all_are_corrected(tmp_path):
+    files = {"a.CR2": "raw", "a.CR2.xmp": xmp("cat"), "a.xmp": xmp("cat")}
+    folder = make(tmp_path / "in", "a.jpg", files)
+    assert tags(folder) == {"a.jpg": {"cat"}}
+    export(folder, "xmp", tmp_path / "out", {"a.jpg": ["dog"]})
+    assert all("cat" not in (tmp_path / "out" / name).read_text() for name in ("a.xmp", "a.CR2.xmp"))

@@ -1,190 +1,139 @@
 """Writing XMP sidecars: copies of an image's sidecar or embedded packet, with the keywords corrected."""
 
-from collections.abc import Callable
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
-from xml.etree import ElementTree
 
-from defusedxml import minidom
-
-from bagwise.core.errors import BagwiseError, bad_file
+from bagwise.core.errors import BagwiseError
 from bagwise.core.words import word_key
 from bagwise.formats.claims import Source
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import export_folder
+from bagwise.formats.keywords import xmp
 from bagwise.formats.keywords.embedded import embedded_packet
-from bagwise.formats.keywords.read import sidecars_by_image
-from bagwise.formats.keywords.xmp import (
-    HIERARCHIES,
-    LIGHTROOM,
-    PREDICTIONS,
-    RDF,
-    SUBJECT,
-    TOOLS_OWN,
-    trimmed,
-)
+from bagwise.formats.keywords.read import keywords_by_image, sidecars_by_image
+from bagwise.formats.keywords.tree import PREDICTIONS, Branch, Keywords, branch_of, usual_branches
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
-from bagwise.formats.parsing import parse_xml, read_text, reading, xml_text
-from bagwise.formats.tables.cells import stripped
-from bagwise.images.find import walk
+from bagwise.formats.parsing import read_text
+from bagwise.images.find import is_image, is_raw, walk
 
-Field = tuple[str, str]
-_BLANK = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF xmlns:rdf="{RDF}">
-  <rdf:Description rdf:about=""/>
- </rdf:RDF>
-</x:xmpmeta>"""
-_PREFIXES = {SUBJECT: "dc", LIGHTROOM: "lr"}
-_ACDSEE = ("http://ns.acdsee.com/iptc/1.0/", "categories")
+EXIFTOOL_ARGUMENTS = "exiftool.args"
+_EMBEDDING = (".jpg", ".jpeg", ".jpe", ".tif", ".tiff", ".png", ".heic", ".heif", ".dng", ".webp", ".avif")
+"""The files that tools keep keywords inside, and that ExifTool can write."""
 
 
 def write(export: Export, out: Path) -> None:
     source = export.source("xmp") or _beside_the_images(export)
     sidecars = sidecars_by_image(source, export.names)
+    found = keywords_by_image(sidecars, export.names, export.options.encoding).keywords
+    usual = usual_branches(found.values())
+    lists_parents = any(keywords.parents for keywords in found.values())
+    new_names = _new_names(export.names.images, sidecars)
     named: set[str] = set()
+    commands = []
     with export_folder(out, "xmp", export.tagging) as place:
         for image in export.images:
-            if image in sidecars:
-                path, name = sidecars[image], source.name_of(sidecars[image])
-                text = read_text(path, limit=MAX_SIDECAR_BYTES)
-            elif export.words(image) or export.changed(image) or export.predicted(image):
-                path, name = export.names.folder / image, f"{image}.xmp"
-                text = _starting_packet(path)
-            else:
+            old = found.get(image, Keywords())
+            new = _corrected(old, export, image, usual, lists_parents=lists_parents)
+            is_same = new == old and not old.stale
+            if is_same and not old.branches and image not in sidecars:
                 continue
-            name = f"{image}.xmp" if name in named else name  # Two images may have shared a sidecar.
-            named.add(name)
-            place(name).write_text(_corrected(text, path, export, image), "utf-8")
+            path = export.names.folder / image
+            inside = "" if is_same and image in sidecars else _usable_packet(path)
+            packets = {source.name_of(own): (own, _text(own)) for own in sidecars.get(image, ())}
+            packets = packets or {new_names[image]: (path, inside)}
+            # A field that the sidecar lacks would be read from the image, with its old words.
+            fields = [
+                xmp.SUBJECT,
+                xmp.LIGHTROOM,
+                xmp.DIGIKAM,
+                *(xmp.packet_fields(inside or xmp.BLANK, path)),
+            ]
+            fields += [field for where, text in packets.values() for field in xmp.packet_fields(text, where)]
+            items = {field: xmp.field_items(field, new) for field in fields}
+            for name, (where, text) in packets.items():
+                name = f"{image}.xmp" if name in named else name  # Two images may have shared a sidecar.
+                if name not in named:
+                    named.add(name)
+                    is_copy = is_same and image in sidecars
+                    place(name).write_text(text if is_copy else xmp.with_items(text, where, items), "utf-8")
+            if not is_same and image.lower().endswith(_EMBEDDING):
+                commands.append("\n".join(_exiftool_arguments(path, items)))
+        if commands:
+            place(EXIFTOOL_ARGUMENTS).write_text("\n-execute\n".join(commands) + "\n", "utf-8", newline="\n")
+            command = f"exiftool -@ {shlex.quote(str(out / EXIFTOOL_ARGUMENTS))}"
+            export.notes.append(f"Lightroom reads sidecars only for RAW. To write into the images: {command}")
 
 
 def _beside_the_images(export: Export) -> Source:
     """Sidecars that are not the tag source still hold edits, which their replacements must keep."""
     folder = export.names.folder
-    return Source(
-        "xmp", folder, tuple(folder / name for name, _ in walk(folder) if name.lower().endswith(".xmp"))
-    )
+    files = (folder / name for name, _ in walk(folder) if name.lower().endswith(".xmp"))
+    return Source("xmp", folder, tuple(files))
 
 
-def _starting_packet(image: Path) -> str:
+def _text(sidecar: Path) -> str:
+    return read_text(sidecar, limit=MAX_SIDECAR_BYTES)
+
+
+def _usable_packet(image: Path) -> str:
     """Photo tools let a sidecar replace the image's own fields, so a new one starts from those."""
     with suppress(BagwiseError):
-        packet = embedded_packet(image)
-        if parse_xml(trimmed(packet), image).find(f".//{{{RDF}}}Description") is not None:
-            return packet
-    return _BLANK
+        return xmp.with_items(embedded_packet(image), image, {})
+    return xmp.BLANK
 
 
-def _corrected(text: str, path: Path, export: Export, image: str) -> str:
+def _new_names(images: Sequence[str], sidecars: dict[str, list[Path]]) -> dict[str, str]:
+    """`a.xmp` or `a.jpg.xmp`, as most are named. With none to go by, only RAW gets Lightroom's `a.xmp`."""
+    short = Counter(not is_image(path.stem) for paths in sidecars.values() for path in paths)
+    stems = {image: image.rpartition(".")[0] for image in images}
+    sharers = Counter(stem.casefold() for stem in stems.values())
+    return {
+        image: f"{stem if is_short and sharers[stem.casefold()] == 1 else image}.xmp"
+        for image, stem in stems.items()
+        for is_short in [short[True] > short[False] if short else is_raw(image)]
+    }
+
+
+def _corrected(
+    old: Keywords, export: Export, image: str, usual: dict[str, Branch], *, lists_parents: bool
+) -> Keywords:
+    """A word that stays keeps its branch, and a new one takes the branch that it has elsewhere.
+
+    A parent that was only implied goes with its last child. One that was rejected is cut out of the branch.
+    Words that the tag source does not claim, because it is another file, are left alone.
+    """
     claimed = set(map(word_key, export.tagging.tag_sets.get(image, ())))
-    parse_xml(trimmed(text), path)  # For its limits.
-    with reading(path, "XMP"):
-        document = minidom.parseString(trimmed(text))  # Unlike ElementTree, it keeps prefixes and comments.
-    if not document.getElementsByTagNameNS(RDF, "Description"):
-        raise bad_file(path, cause="it has no rdf:Description", fix="Delete it, or save it again")
 
     def fate(word: str) -> str:
         return export.fate(image, word) if word_key(word) in claimed else word
 
-    flat = [fate(word) for word in _items(document, SUBJECT)]
-    present = set(map(word_key, flat))
-    new = [word for word in export.words(image) if word_key(word) not in present]
-    _set_items(document, SUBJECT, [*filter(None, flat), *new], create=True)
-    for field, joint in HIERARCHIES.items():
-        paths = stripped(_corrected_path(item, joint, fate) for item in _items(document, field))
-        if _items(document, field):  # Tools that find this field read it in place of the flat one.
-            leaves = {word_key(own.rpartition(joint)[2]) for own in paths}
-            paths += [word for word in new if word_key(word) not in leaves and joint not in word]
-        if field == LIGHTROOM and export.predicted(image):
-            paths = [
-                *(paths or export.words(image)),
-                *(f"{PREDICTIONS}|{own.word}" for own in export.predicted(image)),
-            ]
-        _set_items(document, field, paths, create=bool(paths))
-    _correct_acdsee(document, path, fate)
-    return "\n".join(node.toxml() for node in document.childNodes) + "\n"
-
-
-def _corrected_path(path: str, joint: str, fate: Callable[[str], str]) -> str:
-    """A path goes with its leaf. A removed parent is only taken out of it."""
-    parts = stripped(path.split(joint))
-    if not parts or parts[0] in TOOLS_OWN:
-        return path
-    if fate(path) != path:
-        return fate(path)
-    return joint.join(filter(None, map(fate, parts))) if fate(parts[-1]) else ""
-
-
-def _holders(document: Any, field: Field) -> list[tuple[Any, list[Any]]]:
-    """Each top-level description, with its elements for this field."""
-    descriptions = document.getElementsByTagNameNS(RDF, "Description")
-    top = [own for own in descriptions if own.parentNode.localName == "RDF"] or descriptions
-    return [
-        (own, [node for node in own.childNodes if (node.namespaceURI, node.localName) == field])
-        for own in top
+    kept = [
+        tuple(filter(None, map(fate, branch))) for branch in old.branches if fate(branch[-1]) == branch[-1]
     ]
+    there = {word_key(word) for word in [*(branch[-1] for branch in kept), *map(fate, old.parents)]}
+    new = [
+        branch
+        for word in export.words(image)
+        if word_key(word) not in there and (branch := usual.get(word_key(word)) or branch_of(word))
+    ]
+    branches = tuple(dict.fromkeys([*kept, *new]))
+    above = {word_key(part) for branch in branches for part in branch[:-1]}
+    parents = [word for word in map(fate, old.parents) if word_key(word) in above]
+    parents += [part for branch in new for part in branch[:-1] if lists_parents]
+    notes = old.notes
+    if export.predictions is not None:
+        notes = tuple(note for note in notes if note[0] != PREDICTIONS)
+        notes += tuple((PREDICTIONS, own.word) for own in export.predicted(image))
+    return Keywords(branches, tuple(dict.fromkeys(parents)), notes)
 
 
-def _items(document: Any, field: Field) -> list[str]:
-    items = []
-    for description, elements in _holders(document, field):
-        nodes = (
-            node for element in elements for node in element.getElementsByTagNameNS(RDF, "li") or [element]
-        )
-        items += [description.getAttributeNS(*field), *map(_text, nodes)]
-    return stripped(items)
-
-
-def _text(element: Any) -> str:
-    return "".join(
-        node.data for node in element.childNodes if node.nodeType in (node.TEXT_NODE, node.CDATA_SECTION_NODE)
-    )
-
-
-def _set_items(document: Any, field: Field, items: list[str], *, create: bool) -> None:
-    items = list(dict.fromkeys(items))
-    holders = _holders(document, field)
-    elements = [element for _, own in holders for element in own]
-    if items == _items(document, field) and (elements or items or not create):
-        return
-    for description, _ in holders:
-        if description.hasAttributeNS(*field):
-            description.removeAttributeNS(*field)
-    if not elements:
-        prefix = _PREFIXES.get(field, "tags")
-        elements = [holders[0][0].appendChild(document.createElementNS(field[0], f"{prefix}:{field[1]}"))]
-        elements[0].setAttribute(f"xmlns:{prefix}", field[0])
-    for element in elements[1:]:
-        element.parentNode.removeChild(element)
-    rdf = holders[0][0].prefix
-    bag = document.createElementNS(
-        RDF, f"{rdf}:{'Seq' if elements[0].getElementsByTagNameNS(RDF, 'Seq') else 'Bag'}"
-    )
-    for item in items:
-        bag.appendChild(document.createElementNS(RDF, f"{rdf}:li")).appendChild(
-            document.createTextNode(xml_text(item))
-        )
-    elements[0].childNodes[:] = []
-    elements[0].appendChild(bag)
-
-
-def _correct_acdsee(document: Any, path: Path, fate: Callable[[str], str]) -> None:
-    """ACDSee's field, which digiKam writes too, holds the tree as XML within the XML."""
-
-    def prune(parent: ElementTree.Element) -> None:
-        for category in list(parent):
-            prune(category)
-            category.text = fate((category.text or "").strip())
-            if not category.text:
-                parent.extend(category)
-            if not category.text or (len(category) == 0 and category.get("Assigned") == "0"):
-                parent.remove(category)
-
-    for description, elements in _holders(document, _ACDSEE):
-        attribute = description.getAttributeNodeNS(*_ACDSEE)
-        for node in filter(None, [attribute, *(element.firstChild for element in elements)]):
-            with suppress(BagwiseError):  # What is not XML is left as it is.
-                tree = parse_xml(node.nodeValue or "", path)
-                if any(fate(word) != word for word in stripped(tree.itertext())):
-                    prune(tree)
-                    node.nodeValue = ElementTree.tostring(tree, "unicode")
+def _exiftool_arguments(image: Path, fields: dict[xmp.Field, list[str]]) -> Iterator[str]:
+    """One command, a line to an argument. `MWG:Keywords` keeps IPTC in step; Windows falls back on XMP."""
+    values = {field.exiftool: items or [""] for field, items in fields.items()}
+    arguments = [f"-{tag}={item}" for tag, items in values.items() for item in items]
+    for argument in ("-charset", "filename=utf8", "-XPKeywords=", *arguments, str(image.absolute())):
+        escaped = argument.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
+        yield f"#[CSTR]{escaped}" if "\n" in argument or "\r" in argument else argument
