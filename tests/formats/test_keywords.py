@@ -155,7 +155,7 @@ def test_a_removed_word_is_in_no_field_of_the_sidecar_nor_after_exiftool_of_the_
         "HierarchicalSubject",
         "IPTC:Keywords",
         "LastKeywordXMP",
-        "CatalogSets",
+        "XMP:CatalogSets",
         "TagsList",
     )
     words = (f"-{name}={word}" for name in names for word in ("zebra", "sofa"))

@@ -1,5 +1,6 @@
 import pytest
 
+from bagwise.core.tags import Amount
 from tests.formats.folders import export, make, read, tags
 
 SCANS = "MSCU1234567_top.png MSCU1234567_side.png 2024_TGHU7654321.png ZZZU0000000.png"
@@ -106,3 +107,12 @@ def test_a_container_keeps_its_row_without_items_and_without_scans(tmp_path):
     folder = make(tmp_path / "scans", "C1.png C2.png", {"m.csv": text})
     export(folder, "table", tmp_path / "out.csv", {"C1.png": []}, excluded={"C2.png"})
     assert (tmp_path / "out.csv").read_text() == text.replace("0101,Horses,2", ",,")
+
+
+def test_a_corrected_quantity_keeps_its_unit_and_its_way_of_writing(tmp_path):
+    text = "container;hs;qty\nC1;0101;4 pcs\nC1;0202;2,5 t\nC1;0303;10\nC1;03.03;5\nC1;0404;7\n"
+    folder = make(tmp_path / "scans", "C1_a.png C1_b.png", {"m.csv": text})
+    new = {"0101": Amount(12), "0202": Amount(7.25, "t"), "0303": Amount(8)}
+    export(folder, "table", tmp_path / "out.csv", amounts={("C1_b.png", word): new[word] for word in new})
+    expected = "container;hs;qty\nC1;0101;12 pcs\nC1;0202;7,25 t\nC1;0303;8\nC1;03.03;0\nC1;0404;7\n"
+    assert (tmp_path / "out.csv").read_text() == expected

@@ -34,11 +34,13 @@ class Keywords(NamedTuple):
 
 def reconciled(flat: Iterable[str], branches: Iterable[Branch], *, trust: str = "both") -> Keywords:
     """Join a flat list and a hierarchy. Where they differ, `trust` is "flat", "hierarchy" or "both"."""
-    flat = list(flat)
-    branches = list(dict.fromkeys([*branches, *(branch_of(word) for word in flat if "|" in word)]))
-    notes = [branch for branch in branches if branch and branch[0] in TOOLS_OWN]
-    given = [branch for branch in branches if branch and branch[0] not in TOOLS_OWN]
-    listed = {word_key(word): word for word in flat if "|" not in word}
+    flat, branches = list(flat), list(branches)
+    parts = {part for branch in branches for part in branch}
+    paths = {word: branch_of(word) for word in flat if "|" in word and word not in parts}
+    branches = list(dict.fromkeys(filter(None, [*branches, *paths.values()])))
+    notes = [branch for branch in branches if len(branch) > 1 and branch[0] in TOOLS_OWN]
+    given = [branch for branch in branches if branch not in notes]
+    listed = {word_key(word): word for word in flat if word not in paths}
     stale = [branch[-1] for branch in given if trust == "flat" and word_key(branch[-1]) not in listed]
     given = [branch for branch in given if branch[-1] not in stale]
     above = {word_key(part) for branch in given for part in branch[:-1]}
@@ -55,11 +57,7 @@ def reconciled(flat: Iterable[str], branches: Iterable[Branch], *, trust: str = 
 
 
 def branch_of(path: str, joint: str = "|") -> Branch:
-    """Between slashes, digiKam writes a word's own slash as a backslash, and Immich as a bar."""
-    parts = (
-        part.replace("\\", "/").replace("|", "/") if joint == "/" else part for part in path.split(joint)
-    )
-    return tuple(filter(None, map(str.strip, parts)))[-MAX_NESTING:]
+    return tuple(filter(None, map(str.strip, path.split(joint))))[-MAX_NESTING:]
 
 
 def usual_branches(files: Iterable[Keywords]) -> dict[str, Branch]:

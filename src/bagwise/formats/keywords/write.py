@@ -33,7 +33,7 @@ def write(export: Export, out: Path) -> None:
     new_names = _new_names(export.names.images, sidecars)
     named: set[str] = set()
     commands = []
-    with export_folder(out, "xmp", export.tagging) as place:
+    with export_folder(out, "xmp", export) as place:
         for image in export.images:
             old = found.get(image, Keywords())
             new = _corrected(old, export, image, usual, lists_parents=lists_parents)
@@ -114,11 +114,7 @@ def _corrected(
         tuple(filter(None, map(fate, branch))) for branch in old.branches if fate(branch[-1]) == branch[-1]
     ]
     there = {word_key(word) for word in [*(branch[-1] for branch in kept), *map(fate, old.parents)]}
-    new = [
-        branch
-        for word in export.words(image)
-        if word_key(word) not in there and (branch := usual.get(word_key(word)) or branch_of(word))
-    ]
+    new = [_own_branch(word, usual) for word in export.words(image) if word_key(word) not in there]
     branches = tuple(dict.fromkeys([*kept, *new]))
     above = {word_key(part) for branch in branches for part in branch[:-1]}
     parents = [word for word in map(fate, old.parents) if word_key(word) in above]
@@ -130,10 +126,25 @@ def _corrected(
     return Keywords(branches, tuple(dict.fromkeys(parents)), notes)
 
 
+def _own_branch(word: str, usual: dict[str, Branch]) -> Branch:
+    """A person may also type one, such as `Animals|fox`, under a root that the tree has."""
+    typed = branch_of(word)
+    if len(typed) > 1 and any(word_key(typed[0]) == word_key(own[0]) for own in usual.values()):
+        return (*usual.get(word_key(typed[-2]), typed[:-1]), typed[-1])
+    return usual.get(word_key(word), (word,))
+
+
 def _exiftool_arguments(image: Path, fields: dict[xmp.Field, list[str]]) -> Iterator[str]:
     """One command, a line to an argument. `MWG:Keywords` keeps IPTC in step; Windows falls back on XMP."""
     values = {field.exiftool: items or [""] for field, items in fields.items()}
     arguments = [f"-{tag}={item}" for tag, items in values.items() for item in items]
-    for argument in ("-charset", "filename=utf8", "-XPKeywords=", *arguments, str(image.absolute())):
+    for argument in (
+        "-charset",
+        "filename=utf8",
+        "-XPKeywords=",
+        "-IPTC:CatalogSets=",
+        *arguments,
+        str(image.absolute()),
+    ):
         escaped = argument.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
         yield f"#[CSTR]{escaped}" if "\n" in argument or "\r" in argument else argument

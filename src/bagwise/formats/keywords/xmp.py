@@ -32,6 +32,7 @@ class Field(NamedTuple):
     exiftool: str
 
 
+_CATALOG_SETS = ("CatalogSets", "|", "Bag")
 _MICROSOFT = ("MicrosoftPhoto", "LastKeywordXMP", "/", "Bag", "XMP-microsoft:LastKeywordXMP")
 SUBJECT = Field("http://purl.org/dc/elements/1.1/", "dc", "subject", "", "Bag", "MWG:Keywords")
 DIGIKAM = Field("http://www.digikam.org/ns/1.0/", "digiKam", "TagsList", "/", "Seq", "XMP-digiKam:TagsList")
@@ -49,12 +50,13 @@ HIERARCHIES = (
     Field("http://ns.microsoft.com/photo/1.0/", *_MICROSOFT),
     Field("http://ns.microsoft.com/photo/1.0", *_MICROSOFT),
     Field(
-        "http://ns.iview-multimedia.com/mediapro/1.0/",
-        "mediapro",
-        "CatalogSets",
-        "|",
-        "Bag",
-        "XMP:CatalogSets",
+        "http://ns.iview-multimedia.com/mediapro/1.0/", "mediapro", *_CATALOG_SETS, "XMP-mediapro:CatalogSets"
+    ),
+    Field(
+        "http://ns.microsoft.com/expressionmedia/1.0/",
+        "expressionmedia",
+        *_CATALOG_SETS,
+        "XMP-expressionmedia:CatalogSets",
     ),
     Field("http://ns.acdsee.com/iptc/1.0/", "acdsee", "categories", "", "", "XMP-acdsee:Categories"),
 )
@@ -108,7 +110,7 @@ def field_items(field: Field, keywords: Keywords) -> list[str]:
         return [_categories(keywords.branches)]
     branches = (*keywords.branches, *(keywords.notes if field in (LIGHTROOM, DIGIKAM) else ()))
     if field == DIGIKAM:
-        branches = tuple(branch for branch in branches if branch[0] != "darktable")
+        branches = tuple(branch for branch in branches if len(branch) == 1 or branch[0] != "darktable")
     paths = (field.joint.join(part.replace(field.joint, "\\") for part in branch) for branch in branches)
     return list(dict.fromkeys(paths))
 
@@ -138,12 +140,18 @@ def _branches(field: Field, items: list[str], flat: list[str], where: Path) -> I
             yield from [branch] * (category.get("Assigned") == "1")
             yield from assigned(category, branch)
 
+    # Within a word, digiKam writes the joint as a backslash, and Immich a slash as a bar.
+    spelled = {word.replace(field.joint, mark): word for mark in "|\\" for word in flat if field.joint}
     for item in items:
         if not field.container:
             with suppress(BagwiseError):  # What is not XML holds no keywords.
                 yield from assigned(parse_xml(item, where), ())
+        elif field.joint == "/" and item in flat:
+            yield (item,)
         else:
-            yield (item,) if item in flat and "|" not in item else branch_of(item, field.joint)
+            yield tuple(
+                spelled.get(part) or part.replace("\\", field.joint) for part in branch_of(item, field.joint)
+            )
 
 
 def _categories(branches: Sequence[Branch]) -> str:

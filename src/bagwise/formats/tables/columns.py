@@ -93,11 +93,13 @@ def find_tag_columns(sheet: Sheet, sample: Rows, image: int, *, about_images: bo
         raise unclear
     if numbered and not one_hot:
         return TagColumns([at for at in named if keys[at] in headers.ONE_TAG] + numbered)
+    if named and sheet.names[named[0]] == "tags" and "".join(cells[named[0]][:1]).startswith("["):
+        named += [at for at in others if keys[at] == "objectscategory"]  # As bagwise writes JSON Lines.
     if named:
         return TagColumns(named)
     if one_hot:
         return TagColumns(flags, "one-hot")
-    if (caption := sheet.find(headers.CAPTION)) is not None:
+    if (caption := sheet.find([*headers.CAPTION, "caption0", "caption1"])) is not None:
         return TagColumns([caption])
     if len(others) == 1 and cells[others[0]] and (worded or all(map(str.isdigit, cells[others[0]]))):
         return TagColumns(others, "one-hot" if flags else "words", sure=False)

@@ -32,7 +32,7 @@ def write(export: Export, out: Path) -> None:
             edits = Editor(layout, export).edit(rows[file])
         file_type(file).write_edited(layout.sheet, edits, target, export.options.encoding)
 
-    write_copies(source, out, export.tagging, copy)
+    write_copies(source, out, export, copy)
 
 
 def _rows_by_image(layout: Layout, export: Export) -> dict[str, list[int]]:

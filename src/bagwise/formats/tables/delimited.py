@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -40,14 +41,29 @@ def read_sheets(path: Path, encoding: str | None, *, head: bool) -> list[Sheet]:
 
 def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
     """Write a new table whose cells stay text in a spreadsheet."""
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        csv.writer(file).writerows(map(guarded, row) for row in rows)
+    csv.writer(text := io.StringIO()).writerows(map(guarded, row) for row in rows)
+    path.write_bytes(_for_spreadsheets(text.getvalue()))
+
+
+def encoded_like(text: str, original: bytes, encoding: str | None) -> bytes:
+    """In the encoding of `original`, with its byte-order mark; in UTF-8 if a new word does not fit that."""
+    try:
+        return next(filter(original.startswith, _MARKS), b"") + text.encode(
+            decode(original, encoding).encoding
+        )
+    except UnicodeEncodeError:
+        return _for_spreadsheets(text)
+
+
+def _for_spreadsheets(text: str) -> bytes:
+    """Excel takes a file for UTF-8 only if it has the mark. Plain ASCII needs none, which suits scripts."""
+    return text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace")
 
 
 def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) -> None:
     """Copy the file with its encoding and line ends. A cell that does not change keeps its bytes."""
     data = read_bytes(sheet.path)
-    text, encoding = decode(data, encoding)
+    text, is_plain = decode(data, encoding).text, data.isascii() and not encoding
     lines = list(_lines(text.rstrip("\x1a")))
     ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
     filler = edits.new_cells(sheet)
@@ -66,10 +82,7 @@ def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) ->
     if edits.added and parts and not parts[-1].endswith(("\r", "\n")):
         parts.append(ending)
     text = "".join([*parts, *(_edited("", filler | cells, sheet) + ending for cells in edits.added)])
-    try:
-        out.write_bytes(next(filter(data.startswith, _MARKS), b"") + text.encode(encoding))
-    except UnicodeEncodeError:  # A new word does not fit the old code page. Spreadsheets heed the mark.
-        out.write_bytes(text.encode("utf-8-sig", "backslashreplace"))
+    out.write_bytes(_for_spreadsheets(text) if is_plain else encoded_like(text, data, encoding))
 
 
 def _edited(line: str, changes: dict[int, Any], sheet: Sheet) -> str:

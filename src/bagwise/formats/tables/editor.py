@@ -3,13 +3,21 @@
 from collections import defaultdict
 from typing import Any
 
+from bagwise.core.errors import bad_file
 from bagwise.core.words import word_key
 from bagwise.formats.export import Export
 from bagwise.formats.tables import headers
+from bagwise.formats.tables.class_ids import class_labels, machine_ids
 from bagwise.formats.tables.layout import Layout
 from bagwise.formats.tables.separators import LIST, NONE, join_cell, split_cell
 from bagwise.formats.tables.sheet import Edits
-from bagwise.formats.tables.words import corner_columns, has_row_per_tag, naming, separator_of
+from bagwise.formats.tables.words import (
+    caption_columns,
+    corner_columns,
+    has_row_per_tag,
+    naming,
+    separator_of,
+)
 from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
 from bagwise.formats.values import flag, number
 
@@ -21,9 +29,12 @@ class Editor:
         self.separator = separator_of(layout, export.options) if layout.kind == "words" else NONE
         self.row_per_tag = layout.kind == "words" and has_row_per_tag(layout)
         self.confidence = self.sheet.find(headers.CONFIDENCE)
-        self.name = naming(export.tagging.vocabulary)
-        ids = (key for key in export.tagging.vocabulary.descriptions if self.name(key) != key)
-        self.machine_ids = {word_key(self.name(key)): key for key in ids}
+        self.captions = caption_columns(layout, export.options)
+        self.labels = class_labels(layout)
+        self.name = naming(self.labels, export.tagging.vocabulary)
+        self.ids = {
+            word_key(self.name(key)): key for key in [*machine_ids(export.tagging.vocabulary), *self.labels]
+        }
         self.flags = self._flag_columns()
 
     def edit(self, rows: dict[str, list[int]]) -> Edits:
@@ -33,7 +44,11 @@ class Editor:
                 self.edits.dropped.update(own)
                 continue
             first = self.edits.cells[own[0]] if own else self._new_row(image, None)
-            if self.export.changed(image):
+            self._edit_captions(image, own)
+            if self.export.changed(image) and self.layout.tags[0] in self.captions:
+                column = self._column("tags")
+                first[column] = join_cell(self.export.words(image), LIST if self.sheet.keyed else ";")
+            elif self.export.changed(image):
                 if self.layout.kind == "words":
                     self._edit_words(image, own, first)
                 self._edit_flags(image, [self.edits.cells[row] for row in own] or [first], own)
@@ -44,16 +59,35 @@ class Editor:
         self.edits.added = [cells for cells in self.edits.added if len(cells) > 1]
         return self.edits
 
+    def _edit_captions(self, image: str, rows: list[int]) -> None:
+        """An image's first row stays, with an empty cell, when its caption is removed."""
+        for row in rows:
+            for column, separator in self.captions.items():
+                old = split_cell(cell := self.sheet.cell(row, column), separator)
+                new = [own for text in old if (own := self.export.recaptioned.get((image, text), text))]
+                if new == old:
+                    continue
+                self.edits.cells[row][column] = join_cell(new, separator, like=cell)
+                is_whole_row = list(self.captions) == list(self.layout.tags) == [column]
+                if is_whole_row and not new and row != rows[0]:
+                    self.edits.dropped.add(row)
+
+    def _is_nested(self, column: int) -> bool:
+        return self.sheet.keys[column] in headers.NESTED_TAGS and self.separator == LIST
+
     def _edit_words(self, image: str, rows: list[int], first: dict[int, Any]) -> None:
-        added = [self._spelled(word) for word in self.export.added(image)]
+        added = self.export.added(image)
         column = self.layout.tags[0]
-        nested = self.sheet.keys[column] in headers.NESTED_TAGS and self.separator == LIST
-        if added and (nested or corner_columns(self.layout)):
-            self.export.to_annotate += [(image, self.name(word)) for word in added]
+        if added and (self._is_nested(column) or corner_columns(self.layout)):
+            self.export.to_annotate += [(image, word) for word in added]
             added = []
+        added = [self._spelled(word) for word in added]
         for row in rows:
             for at in self.layout.tags:
-                self._edit_cell(image, row, at, added, nested=nested)
+                self._edit_cell(image, row, at, added)
+        if rows and not added and not corner_columns(self.layout) and self.edits.dropped.issuperset(rows):
+            self.edits.dropped.remove(rows[0])  # The image stays in the table, with no tag.
+            first[column] = ""
         if added and self.separator != NONE:
             first[column], added = join_cell(added, self.separator), []
         for word in added:
@@ -61,7 +95,7 @@ class Editor:
             cells = first if has_room else self._new_row(image, rows[0] if rows else None)
             cells.update({column: word} | ({} if self.confidence is None else {self.confidence: "1"}))
 
-    def _edit_cell(self, image: str, row: int, column: int, added: list[str], *, nested: bool) -> None:
+    def _edit_cell(self, image: str, row: int, column: int, added: list[str]) -> None:
         """Correct one cell. Words of `added` that find room in it are taken off that list."""
         cell = self.sheet.cell(row, column)
         old = split_cell(cell, self.separator)
@@ -70,9 +104,10 @@ class Editor:
                 added.remove(cell)
                 self.edits.cells[row][self.confidence] = "1"
             return
-        fates = [self._spelled(self.export.fate(image, self.name(word)), word) for word in old]
+        names = [(word, self.name(word)) for word in old]
+        fates = [self._spelled(self.export.fate(image, name), word) for word, name in names if name]
         new = [word for word in fates if word]
-        if nested:
+        if self._is_nested(column):
             if new != old:
                 self.edits.cells[row][column] = [(at, word) for at, word in enumerate(fates) if word]
             return
@@ -119,8 +154,15 @@ class Editor:
         return len(self.sheet.names) + list(self.edits.columns).index(name)
 
     def _spelled(self, word: str, old: str = "") -> str:
-        """As the table writes it, which for Open Images is a machine id."""
-        return old if old and self.name(old) == word else self.machine_ids.get(word_key(word), word)
+        """As the table writes it, which may be by a class id."""
+        if old and self.name(old) == word:
+            return old
+        if word and self.labels and word_key(word) not in self.ids:
+            fix = "Add it to the class names in the data set's card, or export jsonl"
+            raise bad_file(
+                self.sheet.path, cause=f"it numbers its classes, and {word!r} has no number", fix=fix
+            )
+        return self.ids.get(word_key(word), word)
 
 
 def _flag_text(yes: bool, *, like: str) -> str:

@@ -24,7 +24,9 @@ NESTED_TAGS = tuple(
     f"{outer}{inner}" for outer in ("objects", "annotations") for inner in ONE_TAG + SEVERAL_TAGS
 )
 TAGS = (*SEVERAL_TAGS, *ONE_TAG, *NESTED_TAGS, "objectsname")
-CAPTION = _names("caption captions text sentence description prompt")
+SURE_CAPTION = _names("caption captions text sentence sentences alt alttext")
+"""Read beside a column of tags too. A description there is as often a note on the file."""
+CAPTION = (*SURE_CAPTION, "description", "prompt")
 SPLIT = _names("split subset set partition")
 CONFIDENCE = ("confidence",)
 PREDICTED = ("predicted", "predictedprobabilities")

@@ -1,12 +1,13 @@
 """The corrections to a cargo manifest. An answer about one view counts for its whole consignment."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from bagwise.formats.export import Export
 from bagwise.formats.tables.layout import Layout
 from bagwise.formats.tables.manifest import Item, parse_manifest
-from bagwise.formats.tables.quantities import read_quantities
+from bagwise.formats.tables.quantities import Quantities, read_quantities, retyped
 from bagwise.formats.tables.sheet import Edits
 from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
 from bagwise.words.codes import canonical_codes
@@ -15,7 +16,8 @@ from bagwise.words.codes import canonical_codes
 def edit_manifest(layout: Layout, export: Export) -> Edits:
     items, views, _ = parse_manifest(layout, export.names)
     sheet = layout.sheet
-    quantity = read_quantities(sheet).column
+    quantities = read_quantities(sheet)
+    quantity = quantities.column
     rows = defaultdict(list)
     for row, item in enumerate(items):
         rows[item.consignment].append(row)
@@ -34,6 +36,9 @@ def edit_manifest(layout: Layout, export: Export) -> Edits:
                 edits.cells[row] = _cells(layout, export, list(filter(None, fates)), items[row])
             elif fates and not any(fates):
                 edits.dropped.add(row)
+        for row, amount in _corrected_amounts(export, scans, {row: items[row] for row in own}, quantities):
+            cell = retyped(sheet.cell(row, quantity), amount, quantities.decimal_mark)
+            edits.cells[row] = edits.cells.get(row, {}) | {quantity or 0: cell}
         kept = [row for row in own if row not in edits.dropped]
         added = list(dict.fromkeys(word for scan in scans for word in export.added(scan)))
         if not kept and not added:  # The container is still there, with nothing declared.
@@ -49,6 +54,24 @@ def edit_manifest(layout: Layout, export: Export) -> Edits:
             predicted = enumerate(prediction_cells(export, *scans), len(sheet.names))
             edits.cells[kept[0]] = edits.cells.get(kept[0], {}) | dict(predicted)
     return edits
+
+
+def _corrected_amounts(
+    export: Export, scans: list[str], items: dict[int, Item], quantities: Quantities
+) -> Iterator[tuple[int, float]]:
+    """The rows whose quantity changes. An item on several rows gets the difference from the last one up."""
+    canonical = export.tagging.vocabulary.canonical
+    rows: dict[str, dict[int, float]] = defaultdict(dict)
+    for row, item in items.items():
+        if len(item.words) == 1 and (amount := quantities.amounts[row]):
+            rows[canonical(item.words[0])][row] = amount.quantity
+    for word, declared in rows.items():
+        if new := next(filter(None, (export.amounts.get((scan, word)) for scan in scans)), None):
+            difference = new.quantity - sum(declared.values())
+            for row, old in reversed(declared.items()):
+                if step := max(difference, -old):
+                    yield row, old + step
+                    difference -= step
 
 
 def _fate(export: Export, scans: list[str], word: str) -> str:

@@ -1,6 +1,7 @@
 """Tags from a table: several in a cell, one to a row, or one column per word."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from bagwise.core.errors import BagwiseError, bad_row
@@ -11,7 +12,8 @@ from bagwise.formats.tables.columns import NeedsOptionError, NotTagsError
 from bagwise.formats.tables.file_types import SUFFIXES
 from bagwise.formats.tables.layout import Layout, read_layout
 from bagwise.formats.tables.manifest import read_manifest
-from bagwise.formats.tables.words import read_words
+from bagwise.formats.tables.separators import split_cell
+from bagwise.formats.tables.words import caption_columns, read_words
 from bagwise.formats.values import flag
 
 _LIKELY_NAME = re.compile("(?i)tag|label|annot|manifest|meta|keyword|class|train|coco|instances|caption")
@@ -68,10 +70,22 @@ def _read_table(path: Path, claims: Claims) -> str:
     if (column := sheet.find(headers.SPLIT)) is not None:
         splits = zip(images, sheet.column(column), strict=True)
         claims.splits |= {image: split.lower() for image, split in splits if image and split}
-    how = (_read_one_hot if layout.kind == "one-hot" else read_words)(layout, images, claims)
-    claims.warn(path, "columns that were not read as tags", _unread_columns(layout))
+    captions = caption_columns(layout, claims.options)
+    hows = [_read_captions(layout, captions, images, claims)] if captions else []
+    if layout.tags[0] not in captions:
+        hows.insert(0, (_read_one_hot if layout.kind == "one-hot" else read_words)(layout, images, claims))
+    claims.warn(path, "columns that were not read as tags", _unread_columns(layout, captions))
     kind = f"{sheet.kind}, sheet {sheet.title!r}" if sheet.title else sheet.kind
-    return f"{kind} (images in column {heading!r}, {how})"
+    return f"{kind} (images in column {heading!r}, {', '.join(hows)})"
+
+
+def _read_captions(layout: Layout, columns: dict[int, str], images: list[str | None], claims: Claims) -> str:
+    for column, separator in columns.items():
+        for image, cell in zip(images, layout.sheet.column(column), strict=True):
+            if image:
+                for caption in split_cell(cell, separator):
+                    claims.add_caption(image, caption)
+    return f"captions in {', '.join(repr(layout.sheet.names[at]) for at in columns)}"
 
 
 def _read_one_hot(layout: Layout, images: list[str | None], claims: Claims) -> str:
@@ -90,11 +104,11 @@ def _read_one_hot(layout: Layout, images: list[str | None], claims: Claims) -> s
     return f"{len(layout.tags):,} one-hot columns"
 
 
-def _unread_columns(layout: Layout) -> list[str]:
+def _unread_columns(layout: Layout, captions: Iterable[int]) -> list[str]:
     """Those that a person may have meant as tags: among one-hot columns, or unnamed just after the tags."""
     sheet, after = layout.sheet, layout.tags[-1] + 1
     if layout.kind == "one-hot":
-        used = {layout.image, *layout.tags}
+        used = {layout.image, *layout.tags, *captions}
         unused = (at for at, key in enumerate(sheet.keys) if at not in used and key not in headers.NEVER_TAGS)
         return [sheet.names[at] for at in unused if sheet.names[at]]
     unnamed = not any(sheet.names[after : after + 1])

@@ -4,6 +4,7 @@ A nested field becomes a column such as `objects.category`, and a list becomes i
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -127,8 +128,16 @@ def _typed(value: Any, example: Any) -> Any:
     if isinstance(example, bool):
         return str(value).lower() in ("1", "true")
     if isinstance(example, int | float) and isinstance(value, str):
+        if isinstance(example, float) and re.fullmatch(r"\d+\.\d+", value):
+            return float(value)
         return int(value) if value.isdecimal() else value or None
     return value
+
+
+def parquet_features(path: Path) -> Any:
+    """Hugging Face's description of the columns, if it wrote the file."""
+    with reading(path, "a table"):
+        return json.loads((_parquet(path).schema_arrow.metadata or {}).get(b"huggingface", b"{}"))
 
 
 def _parquet(path: Path) -> Any:

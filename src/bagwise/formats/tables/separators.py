@@ -24,6 +24,8 @@ _NAMED = {
 }
 _ITEM = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|\d++(?= +\d+(?: |\Z))|[^,\s][^,]*+""")
 _SMALL_WORDS = frozenset(("a", "an", "the", "is", "are", "of", "on", "in", "with"))
+_WORDS_PER_CLAUSE = 2.5
+"""Between commas, a list of tags has one or two words on average, and a sentence five or more."""
 
 
 def named_separator(option: str) -> str:
@@ -66,7 +68,7 @@ def find_separator(cells: Collection[str], path: Path, *, expect_one: bool = Fal
     """
     if are_lists(cells):
         return LIST
-    if _are_sentences(cells):
+    if are_captions(cells):
         return NONE
     counts = {mark: sum(mark in cell for cell in cells) for mark in (";", "|", "\n", "\t", ",")}
     mark = next((mark for mark, count in counts.items() if count), None)
@@ -82,6 +84,23 @@ def find_separator(cells: Collection[str], path: Path, *, expect_one: bool = Fal
     return mark
 
 
+def are_captions(texts: Collection[str], *, expected: bool = False) -> bool:
+    """Whether these distinct texts are sentences, and not tags or lists of tags such as "solo, long hair".
+
+    Where a name such as `caption` makes them `expected`, they may do without small words, as titles do.
+    """
+    split = [[part.split() for part in re.split("[;|,\n]", text.lower()) if part.strip()] for text in texts]
+
+    def is_sentence(parts: list[list[str]]) -> bool:
+        longest = max(parts, key=len, default=[])
+        has_grammar = len(longest) > 3 and not _SMALL_WORDS.isdisjoint(longest)
+        is_wordy = sum(map(len, parts)) >= _WORDS_PER_CLAUSE * len(parts)
+        return is_wordy and (has_grammar or (expected and len(longest) > 2))
+
+    listed = 0 if expected else sum(bool(re.search(r"\||;\S", text)) for text in texts)
+    return listed * 4 < len(texts) < 2 * sum(map(is_sentence, split))
+
+
 def are_lists(cells: Collection[str]) -> bool:
     return sum(map(_is_list, cells)) * 2 > len(cells)
 
@@ -89,7 +108,7 @@ def are_lists(cells: Collection[str]) -> bool:
 def doubt_about_spaces(cells: Collection[str]) -> str:
     """A warning for cells that were kept whole although they have spaces; "" for words and sentences."""
     phrase = next((cell for cell in cells if " " in cell), None)
-    if phrase is None or _are_sentences(cells):
+    if phrase is None or are_captions(cells):
         return ""
     return f"{phrase[:80]!r} was read as one tag. Pass --separator space if it is several, or none if not."
 
@@ -117,15 +136,6 @@ def _spaces_or_none(cells: Collection[str], path: Path, expect_one: bool) -> str
     if expect_one or (max(len(reused), len(nested)) < 0.35 * len(phrases) and not joined):
         return NONE
     raise _unclear(path, sets[(reused or phrases)[0]], SPACE, NONE)
-
-
-def _are_sentences(cells: Collection[str]) -> bool:
-    def is_sentence(cell: str) -> bool:
-        longest = max((part.split() for part in re.split("[;|,\n]", cell.lower())), key=len)
-        return len(longest) > 3 and not _SMALL_WORDS.isdisjoint(longest)
-
-    listed = sum(";" in cell or "|" in cell for cell in cells)
-    return listed * 4 < len(cells) < 2 * sum(map(is_sentence, cells))
 
 
 def _is_list(cell: str) -> bool:

@@ -1,12 +1,16 @@
 """Excel workbooks."""
 
+import gc
+import re
+import sys
 import warnings
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import wraps
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec
 
 import openpyxl
 from openpyxl.cell import WriteOnlyCell
@@ -17,6 +21,7 @@ from bagwise.formats.parsing import reading, xml_text
 from bagwise.formats.tables.cells import guarded
 from bagwise.formats.tables.sheet import HEAD_ROWS, Edits, Sheet
 
+P = ParamSpec("P")
 _MAX_ROWS, _MAX_CELL_LENGTH = 1_048_576, 32_767  # Excel's own limits.
 
 warnings.filterwarnings("ignore", module="openpyxl")  # It warns of every style and extension that it skips.
@@ -42,6 +47,27 @@ def read_sheets(path: Path, encoding: str | None, *, head: bool) -> list[Sheet]:
     return sheets
 
 
+def _failing_once(write: Callable[P, None]) -> Callable[P, None]:
+    """After a failed write, the files that openpyxl leaves open fail again when they are collected.
+
+    That would print tracebacks under the error message, so they are collected here, unheard.
+    """
+
+    @wraps(write)
+    def wrapped(*args: P.args, **kwargs: P.kwargs) -> None:
+        hook = sys.unraisablehook
+        try:
+            return write(*args, **kwargs)
+        except OSError as error:
+            sys.unraisablehook, failure = lambda _: None, OSError(*error.args)
+        gc.collect()
+        sys.unraisablehook = hook
+        raise failure
+
+    return wrapped
+
+
+@_failing_once
 def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
     table = [[_checked(text) for text in row] for row in rows]
     if len(table) > _MAX_ROWS:
@@ -56,6 +82,7 @@ def write_rows(path: Path, rows: Iterable[Iterable[str]]) -> None:
     book.save(path)
 
 
+@_failing_once
 def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) -> None:
     """Copy the workbook with its styles, formulas and other sheets.
 
@@ -78,13 +105,20 @@ def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) ->
             for column, value in cells.items():
                 _put(
                     page.cell(sheet.first_row + row, column + 1),
-                    int(value) if value in ("0", "1") else _checked(value),
+                    _typed(value, page.cell(sheet.first_row + row, column + 1).value),
                 )
     book.save(out)
 
 
 def _text(value: object) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _typed(text: str, old: object) -> object:
+    """A flag is a number, and so is a quantity that was one. A code's leading zero needs text."""
+    if isinstance(old, int | float) and re.fullmatch(r"[1-9]\d{0,14}(\.\d*[1-9])?|0\.\d*[1-9]", text):
+        return float(text) if "." in text else int(text)
+    return int(text) if text in ("0", "1") else _checked(text)
 
 
 def _checked(text: str) -> str:
