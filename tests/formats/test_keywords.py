@@ -166,7 +166,7 @@ def test_a_removed_word_is_in_no_field_of_the_sidecar_nor_after_exiftool_of_the_
     assert {name for name, value in merged.items() if "zebra" in str(value)} == {"Keywords", "XPKeywords"}
     exiftool("-@", out / "exiftool.args")
     assert not any("zebra" in str(fields(folder / name)) for name in ("a.jpg", "-é b.jpg"))
-    assert tags(folder) == {"a.jpg": {"sofa", "cœur $1\n-all="}, "c.jpg": {"zebra", "sofa"}}
+    assert tags(folder) == {"a.jpg": {"sofa", "cœur $1 -all="}, "c.jpg": {"zebra", "sofa"}}
     assert (folder / "c.jpg").read_bytes() == untouched
 
 

@@ -59,7 +59,11 @@ def write(export: Export, out: Path) -> None:
                     named.add(name)
                     is_copy = is_same and image in sidecars
                     place(name).write_text(text if is_copy else xmp.with_items(text, where, items), "utf-8")
-            if not is_same and image.lower().endswith(_EMBEDDING):
+            if (
+                not is_same
+                and image.lower().endswith(_EMBEDDING)
+                and len(str(path.absolute()).splitlines()) == 1
+            ):
                 commands.append("\n".join(_exiftool_arguments(path, items)))
         if commands:
             place(EXIFTOOL_ARGUMENTS).write_text("\n-execute\n".join(commands) + "\n", "utf-8", newline="\n")
@@ -137,14 +141,6 @@ def _own_branch(word: str, usual: dict[str, Branch]) -> Branch:
 def _exiftool_arguments(image: Path, fields: dict[xmp.Field, list[str]]) -> Iterator[str]:
     """One command, a line to an argument. `MWG:Keywords` keeps IPTC in step; Windows falls back on XMP."""
     values = {field.exiftool: items or [""] for field, items in fields.items()}
-    arguments = [f"-{tag}={item}" for tag, items in values.items() for item in items]
-    for argument in (
-        "-charset",
-        "filename=utf8",
-        "-XPKeywords=",
-        "-IPTC:CatalogSets=",
-        *arguments,
-        str(image.absolute()),
-    ):
-        escaped = argument.replace("\\", "\\\\").replace("\n", "\\n").replace("\r", "\\r")
-        yield f"#[CSTR]{escaped}" if "\n" in argument or "\r" in argument else argument
+    yield from ("-charset", "filename=utf8", "-XPKeywords=", "-IPTC:CatalogSets=")
+    yield from (f"-{tag}={' '.join(item.splitlines())}" for tag, items in values.items() for item in items)
+    yield str(image.absolute())
