@@ -23,14 +23,18 @@ if TYPE_CHECKING:
     default="127.0.0.1",
     help="The address to listen on. Any but loopback needs the token in the printed link.",
 )
+@click.option("--by", metavar="NAME", help="Who answers, for the log. By default the login name.")
 @click.option("--no-browser", is_flag=True, help="Only print the link.")
-def command(project: Project, options: ReadOptions, port: int | None, host: str, no_browser: bool) -> None:
+def command(
+    project: Project, options: ReadOptions, port: int | None, host: str, by: str | None, no_browser: bool
+) -> None:
     """Review findings, teach concepts and search, in the browser."""
     import threading
     import webbrowser
 
     from bagwise.web.server import Server
 
+    project.workspace.records.by = by or ""
     server = Server(project, options, host=host, port=port)
     click.echo(server.url)
     click.echo("Each answer is saved as you give it. Press Ctrl+C to stop.", err=True)

@@ -55,8 +55,9 @@ class Guard:
                 welcome = RedirectResponse("/", 303)
                 welcome.set_cookie(cookie, self._token, httponly=True, samesite="lax")
                 return welcome
-            if not self._is_token(request.cookies.get(cookie)):
-                return refusal(401, "This needs a token. Open the whole link that `bagwise open` printed.")
+            bearer = headers.get("authorization", "").removeprefix("Bearer ")
+            if not (self._is_token(request.cookies.get(cookie)) or self._is_token(bearer)):
+                return refusal(401, "This needs a token. It is in the link that bagwise printed.")
         # A tab may outlive its server, and the next one on this port may serve another folder.
         if headers.get(PROJECT_HEADER, self._project) != self._project:
             return refusal(409, "bagwise now serves another project here. Reload the page.")

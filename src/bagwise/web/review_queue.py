@@ -1,43 +1,49 @@
 """Findings as a person works through them: what is answered leaves at once, before the next check."""
 
-from bagwise.core.findings import Finding, Kind
+from functools import lru_cache
+
+from bagwise.core.findings import Finding
 from bagwise.project.check.findings import Findings
 from bagwise.project.corrections import Corrections
+from bagwise.project.workspace import Workspace
+
+SELECTIONS_KEPT = 16
+"""Enough for the filters of a few tabs."""
 
 
 class ReviewQueue:
-    def __init__(self, findings: Findings) -> None:
+    def __init__(self, workspace: Workspace, findings: Findings, revision: int) -> None:
+        """The check knew the answers up to the log's `revision`."""
         self.findings, self.summary, self.words = findings, findings.summary, findings.words
+        self.consignments = {each.consignment: each for each in findings.consignments}
         self.checked = findings.result.checked
         self.draws_heat = self.checked.collection.labels(0) is not None
-        self._selections: dict[tuple[str | None, bool], Findings] = {}
+        self._workspace, self._revision = workspace, revision
+        self._selection = lru_cache(SELECTIONS_KEPT)(self._select)
+        self._members = lru_cache(SELECTIONS_KEPT)(lambda pattern: findings.explain(pattern).members)
 
-    def page(
-        self, now: Corrections, *, kind: Kind | None, word: str | None, flagged: bool, part: slice
-    ) -> tuple[list[Finding], dict[Kind, int]]:
-        """A part of the open findings, and how many there are of every kind."""
-        if (chosen := self._selections.get((word, flagged))) is None:
-            chosen = self.findings.where(word=word, flagged="yes" if flagged else None, answered=False)
-            chosen = self._selections[word, flagged] = chosen.for_review()
-        still_open = self._still_open(chosen, now)
-        return still_open.where(kind=kind).worst(part.stop - part.start, skip=part.start), still_open.counts()
+    def open(
+        self, now: Corrections, *, flagged: bool, word: str | None = None, consignment: str | None = None
+    ) -> Findings:
+        """Those that no answer settles, in the order to work through."""
+        then = self.checked.corrections
+        words = (now.ignored - then.ignored) | {old for old, _ in now.merged.items() - then.merged.items()}
+        images = self._answered_since(now) | (now.excluded - then.excluded)
+        return self._selection(flagged, word, consignment).without(now.settles, images=images, words=words)
 
-    def _still_open(self, findings: Findings, now: Corrections) -> Findings:
-        then, column = self.checked.corrections, self.checked.claims.column
-        words = (now.ignored - then.ignored) | {word for word, _ in now.merged.items() - then.merged.items()}
-        decided = {(image, column(word)) for (image, word), _ in now.verdicts.items() - then.verdicts.items()}
-        settled = dict(now.settled.items() - then.settled.items())
+    def members(self, now: Corrections, pattern: Finding) -> list[Finding]:
+        """The open findings that a pattern sums up, the flagged ones first."""
+        members = (member for member in self._members(pattern) if not now.settles(member))
+        return sorted(members, key=lambda member: member.flagged != "yes")
 
-        def is_answered(finding: Finding) -> bool:
-            kind, image = finding.finding, finding.image
-            return (
-                image in now.excluded
-                or (image, kind) in settled
-                or (kind in ("wrong", "missing") and (image, column(finding.tag)) in decided)
-                or (kind == "wrong" and settled.get((image, "mismatch"), False))
-                # With its twin excluded, a copy is the one that has to stay.
-                or (kind == "duplicate" and finding.suggestion in now.excluded)
-            )
+    def _select(self, flagged: bool, word: str | None, consignment: str | None) -> Findings:
+        chosen = self.findings.where(word=word, flagged="yes" if flagged else None, answered=False)
+        if consignment is not None:
+            known = self.consignments.get(consignment)
+            chosen = chosen.where(images=set(known.scans if known else ()))
+        return chosen.for_review()
 
-        images = {image for image, _ in (*decided, *settled)} | now.excluded
-        return findings.without(is_answered, images=images, words=words)
+    def _answered_since(self, now: Corrections) -> set[str]:
+        history, pictures = self._workspace.records.history(), self.checked.collection.pictures_by_name
+        recent = {answer.picture for action, answer in history if action > self._revision}
+        return {image for image in now.touched if pictures.get(image) in recent}

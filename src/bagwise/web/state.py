@@ -4,18 +4,25 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache, partial
+from pathlib import Path
 
 from bagwise.core.errors import BagwiseError, InputError
 from bagwise.core.words import word_key
+from bagwise.findings.kinds import Domain, domain_of
+from bagwise.formats.claims import Source
 from bagwise.formats.options import ReadOptions
 from bagwise.images.fingerprint import digest
 from bagwise.project.collection import Collection
+from bagwise.project.corrections import Corrections
 from bagwise.project.project import Project
+from bagwise.project.settings import forget
 from bagwise.project.teach import Concept, concept_names
+from bagwise.project.workspace import Workspace
 from bagwise.web.review_queue import ReviewQueue
-from bagwise.web.standing import Ledger, Standing
+from bagwise.web.typed_words import TypedWords
 
 log = logging.getLogger(__name__)
 
@@ -35,21 +42,34 @@ class AppState:
         self.identity = digest(bytes(self.workspace.home.resolve()))[:16]
         self.edition = ""
         """New whenever the folder has been read, so that a browser may keep the pictures until then."""
+        self.exports = self.workspace.home / "exports"
         self.activity = self.error = ""
         self.checks = 0
         self.last_check: ReviewQueue | None = None
+        self.unreadable: list[str] = []
         self.search = lru_cache(maxsize=8)(project.search)
         self._options = options
-        self._ledger: Ledger | None = None
+        """Those that are not remembered yet, since the source has not been read with them."""
+        self._collection: Collection | None = None
+        self._typed: TypedWords | None = None
         self._concepts: dict[str, Concept] = {}
         self._working = threading.Lock()
         self._checked: tuple[int, int] | None = None
         self._rested_at, self._closed = 0.0, False
 
-    def load(self) -> None:
-        """Start to read the folder and the tags afresh, to index what is new, and to check."""
-        if not self._start("Reading the folder", self._load):
+    def load(self, options: ReadOptions | None = None, *, without: Iterable[str] = ()) -> None:
+        """Start to read the folder and the tags afresh, to index what is new, and to check.
+
+        `without` names remembered options to forget first.
+        """
+        if not self._start("Reading the folder", partial(self._load, options or self._options, without)):
             raise NotReadyError("bagwise is still at work on the folder. Try again when that has ended.")
+
+    def catch_up(self, afresh: Workspace) -> None:
+        """Load again if `afresh` has found other images or tags, unless work is under way."""
+        if (afresh.pictures, afresh.tagging) != (self.workspace.pictures, self.workspace.tagging):
+            with suppress(NotReadyError):
+                self.load()
 
     def keep_up(self) -> None:
         """Start a check if there are answers or tags that the last one did not know."""
@@ -61,7 +81,7 @@ class AppState:
 
     @property
     def is_indexed(self) -> bool:
-        return self._ledger is not None
+        return self._collection is not None
 
     @property
     def is_behind(self) -> bool:
@@ -69,11 +89,33 @@ class AppState:
 
     @property
     def collection(self) -> Collection:
-        return self.need_index().collection
+        return self.need_index()
 
     @property
-    def standing(self) -> Standing:
-        return self.need_index().standing()
+    def now(self) -> Corrections:
+        """The tags as they stand after the latest answer of any tab or process."""
+        self.need_index()
+        return self.workspace.corrections()
+
+    @property
+    def domain(self) -> Domain:
+        return domain_of(self.workspace.tagging)
+
+    @property
+    def typed(self) -> TypedWords:
+        self.need_index()
+        if self._typed is None or self._typed.tagging is not self.workspace.tagging:
+            self._typed = TypedWords(self.workspace.tagging)
+        return self._typed
+
+    @property
+    def named_source(self) -> Source | None:
+        """The source in use; or, if it could not be read, the table that was named."""
+        if self.is_indexed:
+            tagging = self.workspace.tagging
+            return tagging.source and Source(tagging.format, tagging.source)
+        path = Path(self._options.tags or "").absolute()
+        return Source(self._options.tags_format or "table", path) if path.is_file() else None
 
     @property
     def queue(self) -> ReviewQueue:
@@ -99,26 +141,31 @@ class AppState:
         describe = check.findings.describe if check else self.workspace.tagging.vocabulary.meaning
         return {"word": word, "meaning": describe(word)}
 
-    def need_index(self) -> Ledger:
-        if self._ledger is None:
+    def need_index(self) -> Collection:
+        if self._collection is None:
             raise NotReadyError(self.error or "The images are still being indexed.")
-        return self._ledger
+        return self._collection
 
     def _inputs(self) -> tuple[int, int]:
         return self.workspace.records.revision(), id(self.workspace.tagging)
 
-    def _load(self) -> None:
-        self._ledger = self.last_check = None
+    def _load(self, options: ReadOptions, without: Iterable[str]) -> None:
+        self._collection = self.last_check = None
+        self._options = options
+        forget(self.workspace, *without)
         self.workspace.refresh()
-        self.workspace.read_tags(self._options)  # First, so that a fault in it shows before a long wait.
-        self._ledger, self.edition = Ledger(self.workspace), secrets.token_hex(4)
+        self.workspace.read_tags(options)  # First, so that a fault in it shows before a long wait.
+        self._options, collection = ReadOptions(), self.workspace.collection
+        self.unreadable = [name for name in self.workspace.names if name not in collection]
         self.search.cache_clear()
+        self._collection, self.edition = collection, secrets.token_hex(4)
         self.activity = "Checking the tags"
         self._check()
 
     def _check(self) -> None:
-        started, self._checked = time.monotonic(), self._inputs()
-        self.last_check = ReviewQueue(self.project.checker.run())
+        started, (revision, _) = time.monotonic(), (inputs := self._inputs())
+        self._checked = inputs
+        self.last_check = ReviewQueue(self.workspace, self.project.checker.run(), revision)
         self.checks += 1
         self._rested_at = time.monotonic() + REST * (time.monotonic() - started)
 

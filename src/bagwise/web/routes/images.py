@@ -1,46 +1,45 @@
 """Pictures. A name is looked up in the index, and only decoded pixels are sent, never a file's bytes."""
 
-import io
-from contextlib import suppress
-from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from PIL import Image
 
 from bagwise.core.errors import InputError
-from bagwise.images.decode import read_image
+from bagwise.core.tags import Box
+from bagwise.indexing.recipe import THUMBNAIL_SIDE
+from bagwise.project.pictures import picture
 from bagwise.web.routes.common import Json, State, tile
 
 router = APIRouter()
 
-SIDES = {"large": 1400, "full": 16_384}
+Size = Literal["small", "large", "full"]
+SIDES: dict[Size, int] = {"small": THUMBNAIL_SIDE, "large": 1400, "full": 16_384}
 """The longest side of each size. Browsers draw nothing much larger than `full`."""
 
 
 @router.get("/picture")
-def picture(
-    state: State, image: str, size: Literal["small", "large", "full"] = "small", reference: bool = False
-) -> Response:
+def jpeg(state: State, image: str, size: Size = "small", reference: bool = False, crop: str = "") -> Response:
     collection = state.queue.findings.result.basis.collection if reference else state.collection
-    position, jpeg = collection.position(image), b""
-    if size in SIDES:
-        with suppress(
-            InputError
-        ):  # The file may be gone, or never have been there for the user's own vectors.
-            jpeg = _jpeg(collection.folder / image, SIDES[size])
-    headers = {"Cache-Control": "private, max-age=3600"}
-    return Response(jpeg or collection.thumbnail(position), media_type="image/jpeg", headers=headers)
+    if size == "small" and not crop:
+        content = collection.thumbnail(collection.position(image))
+    else:
+        content = picture(collection, image, side=SIDES[size], crop=_box(crop) if crop else None)
+    return Response(content, media_type="image/jpeg", headers={"Cache-Control": "private, max-age=3600"})
 
 
 @router.get("/image")
 def details(state: State, image: str) -> Json:
     state.collection.position(image)
-    return tile(state, state.standing, image)
+    now = state.now
+    objects = [{"box": each.box, "word": each.word} for each in now.objects.get(image, ())]
+    return tile(state, now, image) | {"objects": objects}
 
 
-def _jpeg(path: Path, side: int) -> bytes:
-    image = Image.fromarray(read_image(path, at_least=side))
-    image.thumbnail((side, side))
-    image.save(encoded := io.BytesIO(), "JPEG", quality=95, subsampling=0)
-    return encoded.getvalue()
+def _box(text: str) -> Box:
+    try:
+        box = Box(*map(float, text.split(",")))
+        if 0 <= box.left < box.right <= 1 and 0 <= box.top < box.bottom <= 1:
+            return box
+    except (TypeError, ValueError):
+        pass
+    raise InputError("A crop is left, top, right and bottom, each from 0 to 1, and is not empty.")

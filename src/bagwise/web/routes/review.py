@@ -1,64 +1,107 @@
-"""The findings, and the evidence for one."""
+"""The findings, the consignments that they add up to, and the evidence for one."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Body
 
 from bagwise.core.findings import Example, Finding, Kind
+from bagwise.core.tags import Box
+from bagwise.core.words import word_key
+from bagwise.findings.cards import Card, is_about_caption, score_words, surroundings
+from bagwise.findings.kinds import KINDS
+from bagwise.project.corrections import Corrections
 from bagwise.project.finding_heat import finding_heat
 from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, State, heat_map, tile
 from bagwise.web.state import AppState
 
 router = APIRouter()
 
-EXAMPLES = 3
 COPIES_SHOWN = 5
+"""They share a line with the box that covers them."""
+
+OneFinding = Annotated[Finding, Body(embed=True)]
 
 
 @router.get("/findings")
 def findings(
-    state: State, part: Part, kind: Kind | None = None, word: str | None = None, flagged: bool = True
+    state: State,
+    part: Part,
+    kind: Kind | None = None,
+    word: str | None = None,
+    consignment: str | None = None,
+    flagged: bool = True,
 ) -> Json:
-    """Those that are not answered, worst first."""
-    standing = state.standing
-    shown, counts = state.queue.page(standing.corrections, kind=kind, word=word, flagged=flagged, part=part)
-    items = [
-        tile(state, standing, finding.image)
-        | {
-            "kind": finding.finding,
-            "tag": state.term(finding.tag) if finding.tag else None,
-            "suggestion": state.term(finding.suggestion) if finding.tag and finding.suggestion else None,
-            "twin": _twin(state, finding) if finding.finding == "duplicate" else None,
-            "probability": finding.probability,
-            "flagged": finding.flagged,
-            "reason": finding.reason,
-        }
-        for finding in shown
-    ]
-    return {"items": items, "total": counts[kind] if kind else sum(counts.values()), "counts": counts}
-
-
-@router.get("/evidence")
-def evidence(state: State, kind: Kind, image: str, tag: str = "", twin: str = "") -> Json:
-    queue, standing = state.queue, state.standing
-    explanation = queue.findings.explain(Finding(kind, image, tag, 1.0, "yes", twin))
-    column = queue.checked.claims.column
-
-    def shown(example: Example) -> Json:
-        tags = example.tags if example.reference else standing.tags(example.image)
-        terms = [
-            state.term(word) | {"marked": bool(tag) and column(word) == column(tag) >= 0}
-            for word in tags[:MAX_TAGS_SHOWN]
-        ]
-        return {"image": example.image, "reference": example.reference, "tags": terms}
-
-    lookalikes = explanation.lookalikes[:EXAMPLES]
-    carriers = sorted(explanation.carriers, key=lookalikes.__contains__)[:EXAMPLES]
-    is_placed = kind != "missing" or not queue.draws_heat  # A heat map places a missing word better.
+    """Those that are not answered, worst first. The reply says what the typed `word` was taken for."""
+    now, meant = state.now, word and _word_sought(state, word)
+    still_open = state.queue.open(now, flagged=flagged, word=meant, consignment=consignment)
+    chosen = still_open.where(kind=kind)
     return {
-        "lookalikes": [shown(example) for example in lookalikes],
-        "carriers": [shown(example) for example in carriers],
-        "copies": {"count": len(explanation.copies), "first": explanation.copies[:COPIES_SHOWN]},
-        "place": explanation.place if is_placed else None,
+        "items": [_item(state, now, each) for each in chosen.worst(part.stop - part.start, skip=part.start)],
+        "total": len(chosen),
+        "counts": still_open.counts(),
+        "word": meant and state.term(meant),
     }
+
+
+@router.get("/pattern")
+def pattern(state: State, part: Part, word: str, meant: str = "") -> Json:
+    """The open findings of one `confusion`. The first `likely` of them are flagged."""
+    now = state.now
+    members = state.queue.members(now, Finding("confusion", "", word, 1.0, "yes", meant))
+    return {
+        "items": [_item(state, now, each) for each in members[part]],
+        "total": len(members),
+        "likely": sum(each.flagged == "yes" for each in members),
+        "word": state.term(word),
+        "meant": meant and state.term(meant),
+    }
+
+
+@router.get("/consignments")
+def consignments(state: State, part: Part, query: str = "") -> Json:
+    """The riskiest first, as of the last check, each with its flagged findings that are still open."""
+    now, everyone = state.now, state.queue.consignments.values()
+    chosen = [each for each in everyone if word_key(query) in word_key(each.consignment)]
+    still_open = state.queue.open(now, flagged=True)
+    items = [
+        each._asdict() | {"findings": len(still_open.where(images=set(each.scans)))} for each in chosen[part]
+    ]
+    return {"items": items, "total": len(chosen), "open": sum(each.open for each in chosen)}
+
+
+@router.post("/evidence")
+def evidence(state: State, finding: OneFinding) -> Json:
+    now, canonical = state.now, state.workspace.tagging.vocabulary.canonical
+    card = Card.of(state.queue.findings.explain(finding), state.domain)
+
+    def shown(example: Example, word: str) -> Json:
+        is_whole = not (example.reference or example.box) and state.domain != "captions"
+        tags = (now.tags(example.image) if is_whole else example.tags)[:MAX_TAGS_SHOWN]
+        terms = [state.term(tag) | {"marked": canonical(tag) == canonical(word)} for tag in tags]
+        return example._asdict() | {"tags": terms, "crop": _crop(example.box)}
+
+    return {
+        "twin": card.twin and shown(card.twin, ""),
+        "outlines": [outline._asdict() | {"legend": outline.legend} for outline in card.outlines],
+        "others": [each.box for each in now.objects.get(finding.image, ()) if card.crop],
+        "crop": card.crop,
+        "caption": card.caption,
+        "strips": [
+            {"heading": strip.heading, "examples": [shown(each, strip.word) for each in strip.examples]}
+            for strip in card.strips
+        ],
+        "copies": {"count": len(card.copies), "first": card.copies[:COPIES_SHOWN]},
+    }
+
+
+@router.post("/settled")
+def settled(state: State, finding: OneFinding) -> Json:
+    """Whether it has been answered, and who last answered about its image."""
+    picture = state.collection.pictures_by_name.get(finding.image, "")
+    answers = state.workspace.records.history(picture=picture)
+    now = state.now
+    tags = tile(state, now, finding.image)["tags"]
+    return {"settled": now.settles(finding), "by": answers[-1][1].by if answers else "", "tags": tags}
 
 
 @router.get("/heat")
@@ -67,8 +110,36 @@ def heat(state: State, image: str, word: str) -> Json:
     return heat_map(finding_heat(state.workspace, state.queue.findings, word, image))
 
 
-def _twin(state: AppState, finding: Finding) -> Json:
-    """A new image and one of the reference may have the same name."""
-    findings, twin = state.queue.findings, finding.suggestion
-    may_be_trusted = findings.result.has_reference and twin in findings.result.basis.collection
-    return {"image": twin, "reference": may_be_trusted and findings.explain(finding).lookalikes[0].reference}
+def _item(state: AppState, now: Corrections, finding: Finding) -> Json:
+    """The page sends `record` back with its verdict."""
+    kind, is_caption = KINDS[finding.finding], is_about_caption(finding, state.domain)
+    is_word = kind.if_right != "edit" and not is_caption
+    suggestion = state.term(finding.suggestion) if is_word else {"word": finding.suggestion}
+    meant = finding.suggestion if kind.target == "pattern" else ""
+    return tile(state, now, finding.image) | {
+        "key": repr((finding.finding, finding.image, finding.tag, finding.box, finding.phrase, meant)),
+        "record": finding,
+        "kind": finding.finding,
+        "tag": state.term(finding.tag) if finding.tag else None,
+        "suggestion": suggestion if finding.tag and finding.suggestion else None,
+        "isCaption": is_caption,
+        "phrase": finding.phrase,
+        "box": finding.box,
+        "crop": _crop(finding.box),
+        "probability": finding.probability,
+        "score": score_words(finding, state.domain),
+        "flagged": finding.flagged,
+        "reason": finding.reason,
+    }
+
+
+def _crop(box: Box | None) -> Box | None:
+    return box and surroundings(box)
+
+
+def _word_sought(state: AppState, typed: str) -> str:
+    """A word that no image carries may still be missing from some, or be a caption's phrase."""
+    word = state.typed.word(typed, state.now)
+    if not len(state.queue.findings.where(word=word)):
+        state.typed.need_in_use(typed, state.now)
+    return word

@@ -1,12 +1,13 @@
 """What the page asks for every second or two."""
 
 from dataclasses import asdict
+from functools import cache
 
 from fastapi import APIRouter
 
 from bagwise.core.progress import running
 from bagwise.findings.kinds import KINDS, TERMS, Domain
-from bagwise.formats.options import EXPORT_FORMATS
+from bagwise.project.settings import remembered
 from bagwise.web.routes.common import Json, State
 
 router = APIRouter()
@@ -32,15 +33,18 @@ def status(state: State, rerank: bool = False) -> Json:
         "behind": state.is_behind,
         "revision": state.workspace.records.revision(),
         "images": len(state.collection) if indexed else 0,
+        "unreadable": len(state.unreadable),
         "readsWords": indexed and state.collection.encoder.reads_text,
         "drawsHeat": check is not None and check.draws_heat,
-        "source": tagging.summary if tagging else "",
         "warnings": tagging.warnings if tagging else (),
+        "options": [(option.name, str(option)) for option in remembered(state.workspace)],
         "summary": str(check.summary) if check else "",
+        "remarks": check.findings.remarks if check else (),
         "advice": state.project.checker.advice(check.findings) if check else "",
-        "hasTags": bool(tagging and tagging.tag_sets),
-        "wording": _wording("cargo" if tagging and tagging.consignments else "photos"),
-        "formats": EXPORT_FORMATS,
+        "hasTags": bool(tagging and (tagging.tag_sets or tagging.captions or tagging.consignments)),
+        "hasConsignments": bool(tagging and tagging.consignments),
+        "hasBoxes": bool(tagging and tagging.objects),
+        **_wording(state.domain if indexed else "photos"),
     }
 
 
@@ -50,12 +54,16 @@ def rescan(state: State) -> Json:
     return {}
 
 
+@cache
 def _wording(domain: Domain) -> Json:
-    terms, titles = TERMS[domain], {name: kind.wording(domain).title for name, kind in KINDS.items()}
-    return {
-        "kinds": titles,
-        "word": terms.word,
-        "images": f"{terms.image}s",
-        "tagged": f"{terms.tag}s",
-        "untagged": f"no {terms.tag}s",
+    kinds = {
+        name: kind.wording(domain)._asdict()
+        | {
+            "target": kind.target,
+            "ifRight": kind.if_right,
+            "yesConfirms": kind.yes_confirms,
+            "replaceable": kind.replaceable,
+        }
+        for name, kind in KINDS.items()
     }
+    return {"kinds": kinds, "terms": TERMS[domain]._asdict()}

@@ -32,8 +32,8 @@ def words(
     only: Literal["all", "unjudged", "spellings"] = "all",
 ) -> Json:
     """A word's `variant` is a commoner word that looks like another spelling of it."""
-    standing, sought = state.standing, word_key(query)
-    canonical, now = standing.tagging.vocabulary.canonical, standing.corrections
+    now, sought = state.now, word_key(query)
+    canonical = now.tagging.vocabulary.canonical
     aside = now.ignored | {word for word, into in now.merged.items() if canonical(into) != word}
     in_use = [summary for summary in state.queue.words if canonical(summary.word) not in aside]
     commonest = {_stem(summary.word): summary.word for summary in sorted(in_use, key=lambda s: s.count)}
@@ -56,16 +56,17 @@ def words(
 
 @router.get("/words/aside")
 def set_aside(state: State, part: Part, query: str = "") -> Json:
-    """The ignored and the merged words, the latest first."""
-    chosen = [
-        answer
-        for answer in reversed(state.standing.answers)
-        if answer.about in ("ignore", "merge") and answer.yes and word_key(query) in word_key(answer.word)
-    ]
-    return {
-        "items": [state.term(own.word) | {"into": own.text} for own in chosen[part]],
-        "total": len(chosen),
-    }
+    """The ignored and the merged words."""
+    now = state.now
+    aside = dict.fromkeys(now.ignored, "") | now.merged
+    terms = [state.term(state.typed.spelling(key)) | {"into": into} for key, into in sorted(aside.items())]
+    chosen = [term for term in terms if word_key(query) in word_key(f"{term['word']} {term['meaning']}")]
+    return {"items": chosen[part], "total": len(chosen)}
+
+
+@router.get("/words/completions")
+def completions(state: State, part: Part, query: str = "") -> Json:
+    return {"items": list(map(state.term, state.typed.completions(query, state.now)[part]))}
 
 
 @lru_cache(maxsize=100_000)

@@ -28,7 +28,7 @@ const given = {
 };
 
 /**
- * Store an answer, and return whether that worked. `text` says what was done, unless the server says it better.
+ * Store an answer, and return whether that worked. `text` says what was done; it may be a function of the reply.
  * `then` shows the result; until a glance after that, further answers are dropped, since they would be about
  * what the person has not seen. `memo` is handed to the view when the answer is undone.
  */
@@ -37,9 +37,11 @@ export function save(path, body, { text, memo = {}, then }) {
   return change(
     "Not saved",
     async () => {
-      const { action, remark } = await post(path, body);
-      if (action) given.write([...given.read(), { action, text, memo }]);
-      announce(action ? "Saved" : "Unchanged", remark ? `${text}. ${remark}` : text);
+      const reply = await post(path, body);
+      const entry = { action: reply.action, text: text.call ? text(reply) : text, memo };
+      if (entry.action) given.write([...given.read(), entry]);
+      announce(entry.action ? "Saved" : "Said already:", entry.text);
+      return entry.action;
     },
     async () => {
       await then?.();
@@ -55,9 +57,10 @@ export function undo(then, within = inView) {
   return change(
     "Not undone",
     async () => {
-      await post("undo", { action: last.action });
+      const { undone } = await post("undo", { action: last.action });
       given.write(given.read().filter((entry) => entry !== last));
-      announce("Undone", last.text);
+      announce(undone ? "Undone" : "Undone already:", last.text);
+      return undone;
     },
     () => then(last.memo),
   );
@@ -105,17 +108,17 @@ async function change(failure, write, then) {
   const slow = setTimeout(() => fill(taken, "Saving…"), SLOW);
   try {
     try {
-      await write().finally(() => clearTimeout(slow));
+      if (await write().finally(() => clearTimeout(slow))) status.revision += 1;
     } catch (error) {
       fill(taken);
       trouble(
         "save",
         `${failure}. ${error.unreachable ? "Give it again when bagwise is back." : error.message}`,
       );
+      if (error.conflict) setTimeout(() => document.dispatchEvent(new Event("outdated")));
       return false;
     }
     trouble("save");
-    status.revision += 1;
     await then();
     return true;
   } finally {

@@ -3,6 +3,9 @@
 /** The latest reply of /api/status. */
 export const status = {};
 
+/** The `revision` of the answers that the view shows. The server refuses to overrule another tab's later answer. */
+export const seen = { revision: null, tab: Math.random().toString(36).slice(2) };
+
 export const query = (values) =>
   new URLSearchParams(Object.entries(values).filter(([, value]) => value != null && value !== ""));
 
@@ -14,16 +17,18 @@ export const pictureUrl = (image, { size, reference, crop } = {}) =>
   `api/picture?${query({ image, size, crop, reference: reference || null, edition: status.edition })}`;
 
 export class RequestError extends Error {
-  constructor(message, { unreachable = false } = {}) {
+  constructor(message, { unreachable = false, conflict = false } = {}) {
     super(message);
-    this.unreachable = unreachable;
+    Object.assign(this, { unreachable, conflict });
   }
 }
 
 async function request(path, options = {}) {
   const headers = {
     "Content-Type": "application/json",
+    "X-Bagwise-Tab": seen.tab,
     ...(status.project && { "X-Bagwise-Project": status.project }),
+    ...(seen.revision !== null && { "X-Bagwise-Seen": seen.revision }),
   };
   const response = await fetch(`api/${path}`, { ...options, headers }).catch(() => {
     throw new RequestError(
@@ -35,6 +40,7 @@ async function request(path, options = {}) {
   if (response.ok && reply) return reply;
   throw new RequestError(
     reply?.detail ?? `bagwise failed (${response.status}). Its terminal has the details.`,
+    { conflict: response.status === 409 },
   );
 }
 

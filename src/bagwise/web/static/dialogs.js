@@ -49,7 +49,7 @@ export async function askWord(heading, confirm, { value = "", hint } = {}) {
 export function wordField(attributes) {
   const list = h("datalist", { id: `words-${fields++}` });
   const offer = oneAtATime(async (query) => {
-    const { items } = await get("words", { query, order: "count", count: 12 }).catch(() => ({ items: [] }));
+    const { items } = await get("words/completions", { query, count: 12 }).catch(() => ({ items: [] }));
     fill(
       list,
       items.map(({ word, meaning }) => h("option", { value: word }, meaning)),

@@ -36,10 +36,13 @@ export const term = ({ word, meaning }) =>
 
 export const quoted = ({ word, meaning }) => `“${meaning || word}”`;
 
+const amount = ({ quantity, unit }) =>
+  h("span.quantity", unit ? ` ${number(quantity)} ${unit}` : ` × ${number(quantity)}`);
+
 export const tagList = (tags, none = "") =>
   h(
     "ul.tags",
-    tags.map((tag) => h(tag.marked ? "li.marked" : "li", term(tag))),
+    tags.map((tag) => h(tag.marked ? "li.marked" : "li", term(tag), tag.amount && amount(tag.amount))),
     !tags.length && h("li.aside", none),
   );
 

@@ -1,6 +1,6 @@
 // The export dialog.
 
-import { post, query, status } from "./api.js";
+import { get, post, query } from "./api.js";
 import { dialog } from "./dialogs.js";
 import { fill, h, select } from "./dom.js";
 
@@ -11,18 +11,27 @@ const FORMATS = {
   table: "Your own table, corrected",
   coco: "COCO",
   voc: "Pascal VOC",
-  yolo: "YOLO",
+  yolo: "YOLO, with copies of the images",
+  folders: "A folder per class, with copies of the images",
+  text: "A text file per image",
   "label-studio": "Label Studio",
   xmp: "XMP sidecars",
   answers: "Only your answers",
+  log: "The log of who answered what, and when",
 };
 
 export const download = (file, name = file) =>
   h("a", { href: `api/download?${query({ file })}`, download: name }).click();
 
-export function showExport() {
-  const names = Object.fromEntries(status.formats.map((format) => [format, FORMATS[format] ?? format]));
-  const format = select("Format", names, "csv", (chosen) => (predictions.disabled = chosen === "answers"));
+export async function showExport() {
+  const { formats } = await get("export/formats");
+  const names = Object.fromEntries(formats.map((format) => [format, FORMATS[format] ?? format]));
+  const format = select(
+    "Format",
+    names,
+    "csv",
+    (chosen) => (predictions.disabled = ["answers", "log"].includes(chosen)),
+  );
   const predictions = h("input", { type: "checkbox" });
   const result = h("p.result", { role: "status" });
   const submit = h("button.primary", "Export");

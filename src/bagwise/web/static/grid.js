@@ -225,7 +225,7 @@ export class Grid {
         ondblclick: () => this.open(item),
       },
       h(".frame", framed(item.image, item), badge && h("span.badge", badge)),
-      tagList(item.tags, item.image),
+      tagList(item.box ? [] : item.tags, item.captions?.[0] ?? item.image),
     );
   }
 

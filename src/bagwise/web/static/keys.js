@@ -56,7 +56,8 @@ document.addEventListener("keydown", (event) => {
       ? "U"
       : null;
   const { control } = shortcuts().find(({ keys }) => keys.includes(key)) ?? {};
-  if (!control) return;
+  if (!control || control.closest("[inert]")) return;
+  if (key === "Enter" && event.target.matches("a, button")) return;
   event.preventDefault();
   if (event.repeat && !control.hidden) return; // Nor must a key that is held.
   if (control.matches("input[type=search]")) {

@@ -4,8 +4,6 @@ import { pictureUrl } from "./api.js";
 import { clamp, h } from "./dom.js";
 
 const HEAT_SIDE = 160;
-const MARGIN = 0.35; // Of a box's side: enough to see whether the thing goes on outside it.
-const LEAST_MARGIN = 0.02; // Of the image's side, so that an empty box has surroundings too.
 const SVG = "http://www.w3.org/2000/svg";
 
 export const thumbnail = (image, { reference, alt = "" } = {}) =>
@@ -26,28 +24,19 @@ export function picture(image, { size = "large", reference, crop } = {}, ...over
   return frame;
 }
 
-/** A small picture that fills its parent: the whole image with its `boxes`, or the surroundings of one `box`. */
-export function framed(image, { reference, boxes = [], box } = {}) {
-  const crop = box && around(box);
-  const overlays = (box ? [within(crop, box)] : boxes).map((each) => boxOverlay(each));
+/** A small picture that fills its parent: the whole image with its `boxes`, or the `crop` around one `box`. */
+export function framed(image, { reference, boxes = [], box, crop } = {}) {
+  const overlays = (crop ? [within(crop, box)] : boxes).map((each) => boxOverlay(each));
   return h(".stage.framed", picture(image, { size: "small", reference, crop }, overlays));
 }
 
-export function boxOverlay([left, top, right, bottom]) {
-  const share = (value) => `${100 * value}%`;
-  return h(".box", {
-    style: { left: share(left), top: share(top), width: share(right - left), height: share(bottom - top) },
+/** Its `role` gives it a colour. */
+export function boxOverlay([left, top, right, bottom], role) {
+  const share = (value) => `${100 * Math.max(value, 0)}%`;
+  const style = { left: `${100 * left}%`, top: `${100 * top}%` };
+  return h(typeof role === "string" ? `.box.${role}` : ".box", {
+    style: { ...style, width: share(right - left), height: share(bottom - top) },
   });
-}
-
-/** A box and its margin, as far as the image reaches. */
-export function around([left, top, right, bottom]) {
-  const widened = (low, high) => {
-    const margin = Math.max(MARGIN * (high - low), LEAST_MARGIN);
-    return [clamp(low - margin, 0, 1 - LEAST_MARGIN), clamp(high + margin, LEAST_MARGIN, 1)];
-  };
-  const [[x0, x1], [y0, y1]] = [widened(left, Math.max(left, right)), widened(top, Math.max(top, bottom))];
-  return [x0, y0, x1, y1];
 }
 
 /** A box in shares of a crop. */

@@ -1,12 +1,15 @@
 // The place in the page is in the address, so reload, Back and bookmarks work. No address changes anything.
 
 import { query } from "./api.js";
+import { h } from "./dom.js";
 
 const PLACES_KEPT = 20;
 const places = new Map();
 const lastAddresses = new Map();
 
 export const address = (view, values = {}) => `#${view}?${query(values)}`.replace(/\?$/, "");
+
+export const link = (text, view, values) => h("a.button", { href: address(view, values) }, text);
 
 /** Where a view was left, with its filter. */
 export const lastAddress = (view) => lastAddresses.get(view) ?? address(view);
@@ -27,7 +30,7 @@ export function note(view, values) {
 
 export function here() {
   const [view, values] = location.hash.slice(1).split("?");
-  return { view: view || "review", values: Object.fromEntries(new URLSearchParams(values)) };
+  return { view, values: Object.fromEntries(new URLSearchParams(values)) };
 }
 
 /** An object in which the view at this address keeps how far the person had come, for when they return. */
@@ -36,7 +39,7 @@ export function place() {
   places.delete(location.hash);
   places.set(location.hash, kept);
   if (places.size > PLACES_KEPT) places.delete(places.keys().next().value);
-  if (location.hash) lastAddresses.set(here().view, location.hash);
+  lastAddresses.set(here().view, location.hash);
   return kept;
 }
 

@@ -2,9 +2,10 @@
 
 import { undo, undoButton } from "./answers.js";
 import { get, oneAtATime } from "./api.js";
+import { editableCaption } from "./caption.js";
 import { askWord, dialog } from "./dialogs.js";
 import { clamp, fill, h, term } from "./dom.js";
-import { saveExclusion, saveTag } from "./edits.js";
+import { saveCaption, saveExclusion, saveTag } from "./edits.js";
 import { button, shortcut } from "./keys.js";
 import { boxOverlay, heatOverlay, picture } from "./picture.js";
 import { asLayer, go } from "./route.js";
@@ -85,14 +86,20 @@ export function showImage(image, { reference = false, step, heat, overlay } = {}
   /** A box that the caller has drawn is the one to look at, so the map's own are left out. */
   const drawHeat = oneAtATime(async (own) => {
     const map = await heat(image);
-    if (!own.querySelector(".box")) own.append(...map.boxes.map((box) => boxOverlay(box)));
+    if (!own.querySelector(".box:not(.other)")) own.append(...map.boxes.map((box) => boxOverlay(box)));
     own.firstChild.after(heatOverlay(map.heat));
   });
 
   async function describe() {
     const asked = image;
-    const { tags, excluded } = await get("image", { image });
+    const { tags, captions, objects, excluded } = await get("image", { image });
     if (asked !== image) return;
+    frame.querySelectorAll(".box.other").forEach((box) => box.remove());
+    frame.append(
+      ...objects.map(({ box, word }) => Object.assign(boxOverlay(box, "other"), { textContent: word })),
+    );
+    const caption = (text) =>
+      editableCaption([text, "", ""], (typed) => saveCaption(image, text, typed, { then: edited }));
     const add = async () => {
       const word = await askWord("Add a tag", "Add");
       if (word) saveTag([image], { word }, true, edited);
@@ -107,6 +114,7 @@ export function showImage(image, { reference = false, step, heat, overlay } = {}
     fill(
       side,
       h("h3", excluded ? "Excluded from checks and exports" : "Tags"),
+      captions.map(caption),
       h(
         "ul.tags",
         tags.map((tag) => h("li", term(tag), remove(tag))),
@@ -123,6 +131,8 @@ export function showImage(image, { reference = false, step, heat, overlay } = {}
     document.dispatchEvent(new Event("edited"));
     return describe();
   }
+
+  const follow = () => reference || describe();
 
   const slider = (quality) =>
     h("input", {
@@ -175,6 +185,8 @@ export function showImage(image, { reference = false, step, heat, overlay } = {}
       ),
     ),
   );
+  document.addEventListener("refreshed", follow);
+  element.addEventListener("close", () => document.removeEventListener("refreshed", follow));
   asLayer(element);
   show(image);
 }

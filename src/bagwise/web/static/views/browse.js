@@ -22,6 +22,7 @@ const COUNTS = {
   phrase: (total, query) => `The ${number(total)} nearest to “${query}”`,
   similar: (total, query) => `The ${number(total)} most like ${query}`,
   tag: (total, query) => `${counted(total, "image")} tagged “${query}”`,
+  name: (total, query) => `${counted(total, "image")} with “${query}” in the name`,
   concept: (total, query) => `The ${number(total)} likeliest to show “${query}”`,
   excluded: (total) => `${counted(total, "image")} excluded`,
 };
@@ -78,13 +79,7 @@ function show(root, { by, query = "" }, place) {
         when,
       ),
     );
-    fill(
-      nothing,
-      !grid.total &&
-        (by === "excluded"
-          ? empty("No image is excluded")
-          : empty("No image has this tag", "Words lists the tags that are checked.")),
-    );
+    fill(nothing, !grid.total && empty(by === "excluded" ? "No image is excluded" : "No image matches"));
   }
 
   const chip = (name, label) =>
@@ -106,11 +101,11 @@ function show(root, { by, query = "" }, place) {
 }
 
 function searchForm(by, query) {
-  const ways = { ...(status.readsWords && { phrase: "Phrase" }), tag: "Tag", similar: "File name" };
+  const ways = { ...(status.readsWords && { phrase: "Phrase" }), tag: "Tag", name: "File name" };
   const hints = {
     phrase: "What it shows, such as “a red boat”",
     tag: "One of your tags",
-    similar: "An image, to find others like it",
+    name: "Any part of it",
   };
   const [input, list] = wordField({
     type: "search",
@@ -122,8 +117,7 @@ function searchForm(by, query) {
     input.placeholder = hints[chosen];
     input.setAttribute("list", chosen === "tag" ? list.id : "");
   };
-  const way = select("Search by", ways, by === "similar" ? "phrase" : by, adapt);
-  if (by === "similar") input.value = "";
+  const way = select("Search by", ways, by, adapt);
   adapt(way.value);
   const onsubmit = (event) => {
     event.preventDefault();

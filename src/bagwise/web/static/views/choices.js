@@ -1,66 +1,60 @@
-// What each kind of finding asks. The question is always about the picture, so Y and N mean the same everywhere.
+// What each kind of finding asks, and what an answer does. The server says both, in `status.kinds`.
 
 import { status } from "../api.js";
-import { quoted } from "../dom.js";
+import { counted, quoted } from "../dom.js";
 
-/** Each choice has a key, a button's `label`, a `text` for what was done, and the `verdict` that is sent. Yes and no come first. */
-export function choicesFor({ kind, tag, suggestion, twin }) {
-  const word = tag && quoted(tag);
-  const noun = status.wording.word === "code" ? "code" : "tag";
-  const exclude = { key: "X", label: "Exclude the image", text: "Excluded", verdict: { exclude: true } };
-  const yes = (label, text, verdict) => ({ key: "Y", style: "yes", label, text, verdict });
-  const no = (label, text, verdict) => ({ key: "N", style: "no", label, text, verdict });
-  switch (kind) {
-    case "wrong":
-      return [
-        yes("Yes, keep it", `Kept ${word} on`, { right: false }),
-        no("No, remove it", `Removed ${word} from`, { right: true }),
-        ...(suggestion
-          ? [{ ...replacing(tag, suggestion), key: "R", label: `Replace with ${quoted(suggestion)}` }]
-          : []),
-        exclude,
-      ];
-    case "missing":
-      return [
-        yes("Yes, add it", `Added ${word} to`, { right: true }),
-        no("No, leave it out", `Left ${word} off`, { right: false }),
-        exclude,
-      ];
-    case "mismatch":
-      return [
-        yes("Yes, keep them", `Kept the ${noun}s of`, { right: false }),
-        no("No, remove all", `Removed the ${noun}s of`, { right: true }),
-        exclude,
-      ];
-    default:
-      return [
-        yes(kind === "duplicate" ? "Yes, keep both" : "Yes, keep it", "Kept", { right: false }),
-        { ...no("No, exclude it", "Excluded", { right: true, exclude: true }), key: "N X" },
-        ...(twin && !twin.reference
-          ? [
-              {
-                ...exclude,
-                key: "R",
-                label: "Exclude the one on the right",
-                verdict: { exclude: true, image: twin.image },
-              },
-            ]
-          : []),
-      ];
-  }
+export const kindOf = ({ kind }) => status.kinds[kind];
+
+/** The class that gives a kind its colour. */
+export const hue = (kind) => kind.replace(" ", "-");
+
+/** What is doubted, as a message names it. */
+export function doubted(finding) {
+  const { tag, phrase, isCaption } = finding;
+  if (phrase) return quoted({ word: phrase });
+  if (isCaption) return "the caption";
+  const { target } = kindOf(finding);
+  if (target === "tag set") return `the ${status.terms.tag}s`;
+  return { box: "the box of ", amount: "the amount of " }[target]?.concat(quoted(tag)) ?? quoted(tag);
 }
 
-export const replacing = (tag, better) => ({
-  text: `Replaced ${quoted(tag)} with ${quoted(better)} on`,
+export const questionFor = (finding) =>
+  kindOf(finding).question.replace(/\{(tag|phrase)\}/, () =>
+    quoted(finding.phrase ? { word: finding.phrase } : finding.tag),
+  );
+
+/** A choice is the `verdict` that is sent, and the `text` that says what was done, less the image's name. */
+export function answering(finding, yes) {
+  const { target, ifRight, yesConfirms } = kindOf(finding);
+  const right = yes === yesConfirms;
+  if (target === "pattern")
+    return { text: `Dismissed the pattern of ${quoted(finding.tag)}`, verdict: { right } };
+  if (target === "image")
+    return right
+      ? { text: "Excluded", verdict: { right, exclude: "image" } }
+      : { text: "Kept", verdict: { right } };
+  const what = doubted(finding);
+  const [confirmed, rejected] = {
+    add: [`Added ${what} to`, `Left ${what} off`],
+    remove: [`Removed ${what}${sparing(finding)} from`, `Kept ${what} on`],
+    edit: [`Changed ${what} on`, `Kept ${what} on`],
+  }[ifRight];
+  return { text: right ? confirmed : rejected, verdict: { right } };
+}
+
+/** Removing a whole tag set spares the tags that were confirmed one by one. */
+export function sparing(finding) {
+  const spared = kindOf(finding).target === "tag set" ? finding.tags.filter((tag) => tag.confirmed) : [];
+  if (!spared.length) return "";
+  return ` but the confirmed ${spared.length === 1 ? quoted(spared[0]) : counted(spared.length, status.terms.tag)}`;
+}
+
+export const replacing = (finding, better) => ({
+  text: (words) => `Replaced ${doubted(finding)} with ${words ?? quoted(better)} on`,
   verdict: { right: true, replacement: better.word },
 });
 
-export function questionFor({ kind, tag }) {
-  const image = status.wording.images.slice(0, -1);
-  if (tag) return `Does this ${image} show ${quoted(tag)}?`;
-  return {
-    mismatch: `Do these ${status.wording.word}s belong to this ${image}?`,
-    unusual: `Does this ${image} belong here?`,
-    duplicate: "Keep the copy on the left?",
-  }[kind];
-}
+export const excluding = (which) => ({
+  text: which === "twin" ? "Excluded the copy of" : "Excluded",
+  verdict: { exclude: which },
+});

@@ -1,207 +1,242 @@
-// One finding: the picture, the question, the choices and the evidence.
+// One finding: its pictures, the question, the choices and the evidence.
 
-import { get, oneAtATime, status } from "../api.js";
-import { askWord } from "../dialogs.js";
+import { status } from "../api.js";
+import { editableCaption } from "../caption.js";
+import { askForm, askWord } from "../dialogs.js";
 import { capital, fill, h, number, percent, quoted, tagList } from "../dom.js";
-import { saveTag } from "../edits.js";
+import { saveCaption, saveTag, saveVerdict } from "../edits.js";
 import { button, keyCap } from "../keys.js";
-import { boxOverlay, heatOverlay, picture, thumbnail } from "../picture.js";
+import { boxOverlay, picture, within } from "../picture.js";
 import { go } from "../route.js";
 import { showImage } from "../viewer.js";
-import { choicesFor, questionFor, replacing } from "./choices.js";
+import { BoxEditor } from "./box_editor.js";
+import { answering, doubted, excluding, hue, kindOf, questionFor, replacing, sparing } from "./choices.js";
+import { example, heatOf, heatPanel, strip } from "./evidence.js";
 
-const HEAT_DELAY = 200; // A heat map costs the server a look at the image, which is wasted on one that is skipped.
-const kept = { heatOnPicture: false };
-
-export const fetchEvidence = ({ kind, image, tag, twin }) =>
-  get("evidence", { kind, image, tag: tag?.word, twin: twin?.image });
-
-const fetchHeat = (image, word) => get("heat", { image, word });
-
-const drawHeat = oneAtATime(async ({ image, tag }, card, draw) => {
-  if (card.isConnected) draw(await fetchHeat(image, tag.word).catch(() => ({})));
-});
-
-/** `evidence` is a promise. `decide(choice)` saves a choice, and `edited()` is told of an added tag. */
-export function findingCard(finding, evidence, { decide, skip, edited }) {
-  const { kind, image, tag, twin } = finding;
-  const subject = picture(image);
-  const hasHeat = tag && status.drawsHeat;
-  const [figures, tags, copies, strip] = [h(".figures"), h("dd"), h(".copies"), h(".evidence")];
-  const cover = h("input", {
+export class FindingCard {
+  #answers = h(".answers");
+  #others = h(".others");
+  #tags = [h("dd"), h("div")];
+  #cover = h("input", {
     type: "checkbox",
     "aria-keyshortcuts": "C",
     "aria-label": "Answer for the near-copies too",
   });
-  let copyCount = 0;
-  const choose = (choice) => decide(choice, cover.checked ? copyCount : 0);
-  const zoom = () => showImage(image, { heat: hasHeat && (() => fetchHeat(image, tag.word)) });
-  const twinTags = [h("div"), h("div")];
-  fill(
-    figures,
-    figure(subject, image, zoom, twin ? twinTags[0] : copies),
-    twin && twinFigure(twin, twinTags[1]),
-  );
+  #caption = null;
+  #editor = null;
+  /** The name of whoever has answered it meanwhile, which may be empty; else null. */
+  #settledBy = null;
 
-  async function type(replaces) {
-    const word = await askWord(
-      replaces ? `Replace ${quoted(tag)} with` : "Add a tag",
-      replaces ? "Replace" : "Add",
+  /** `answered()` shows what follows an answer to it, and `edited()` an added tag. */
+  constructor(finding, evidence, { skip, answered, edited }) {
+    Object.assign(this, { finding, evidence, skip, answered, edited, kind: kindOf(finding) });
+    const { image, consignment, reason } = finding;
+    if (evidence.caption) this.#caption = editableCaption(evidence.caption, (text) => this.#retype(text));
+    this.subject = image && picture(image);
+    const hasTags = image && !evidence.twin && !this.#caption;
+    this.element = h(
+      `article.finding.${hue(finding.kind)}`,
+      { "aria-label": this.kind.title },
+      image && h(".figures", this.#figures()),
+      h(
+        ".verdict",
+        h(
+          "header",
+          h("p.kind", this.kind.title, consignment && h("bdi.owner", consignment)),
+          chance(finding),
+        ),
+        h("h2", questionFor(finding)),
+        h(
+          ".facts",
+          this.#caption,
+          h("p", reason),
+          hasTags && h("dl", h("dt", `${capital(status.terms.tag)}s`), this.#tags[0]),
+        ),
+        this.#answers,
+        this.#others,
+      ),
+      h(
+        ".evidence",
+        heatOf(finding) && heatPanel(finding, this.subject),
+        evidence.strips.map(strip),
+        evidence.failure && h("p.faint", `No evidence to show yet. ${evidence.failure}`),
+      ),
     );
-    if (word && replaces) choose(replacing(tag, { word }));
-    else if (word) saveTag([image], { word }, true, edited);
+    this.update({ tags: finding.tags });
   }
 
-  const [[, yes], [, no], ...rest] = choicesFor(finding).map((choice) => [
-    choice.key,
-    button(choice.label, choice.key, () => choose(choice), { class: choice.style, title: choice.label }),
-  ]);
-  const others = Object.fromEntries(rest);
-  const card = h(
-    `article.finding.${kind}`,
-    { "aria-label": status.wording.kinds[kind] },
-    figures,
-    h(
-      ".verdict",
-      h("header", h("p.kind", status.wording.kinds[kind]), chance(finding)),
-      h("h2", questionFor(finding)),
-      h(".facts", h("p", finding.reason), !twin && h("dl", h("dt", capital(status.wording.tagged)), tags)),
-      h(".answers", others.R && h(".wide", others.R), yes, no),
-      h(
-        ".others",
-        button("Skip", "S", skip),
-        button("Zoom", "Z", zoom),
-        button("Add a tag…", "T", () => type(false)),
-        others.X,
-        tag && button("This word's grid", "G", () => go("word", { word: tag.word, side: kind })),
-        kind === "wrong" && button("Replace with…", "W", () => type(true)),
-      ),
-    ),
-    strip,
-  );
-  const marking = (all, isMarked) =>
-    tagList(
-      all.map((each) => ({ ...each, marked: isMarked(each.word) })),
-      status.wording.untagged,
-    );
-  const notIn = (all) => (word) => !all.some((each) => each.word === word);
-  card.showTags = (now) => {
-    if (!twin)
-      return fill(
-        tags,
-        marking(now, (word) => word === tag?.word),
+  /** Show the image's `tags` as they now are. If it is `settled`, say `by` whom, and take no answer. */
+  update({ tags, settled = this.#settledBy !== null, by = this.#settledBy }) {
+    this.finding = { ...this.finding, tags };
+    this.#settledBy = settled ? by : null;
+    const twin = this.evidence.twin;
+    const marking = (own, isMarked) =>
+      tagList(
+        own.map((each) => ({ ...each, marked: isMarked(each.word) })),
+        `no ${status.terms.tag}s`,
       );
-    evidence.then(
-      ({ lookalikes: [{ tags: theirs }] }) => {
-        fill(twinTags[0], marking(now, notIn(theirs)));
-        fill(twinTags[1], marking(theirs, notIn(now)));
-      },
-      () => {},
-    );
-  };
-  card.showTags(finding.tags);
+    const notIn = (own) => (word) => !own.some((each) => each.word === word);
+    fill(this.#tags[0], marking(tags, twin ? notIn(twin.tags) : (word) => word === this.finding.tag?.word));
+    if (twin) fill(this.#tags[1], marking(twin.tags, notIn(tags)));
+    this.#drawChoices();
+  }
 
-  evidence.then(
-    ({ lookalikes, carriers, copies: group, place }) => {
-      if (place) subject.append(boxOverlay(place));
-      if (twin) return;
-      if ((copyCount = group.count)) {
-        fill(
-          copies,
-          h(
-            "label.check",
-            cover,
-            `Answer for its ${copyCount === 1 ? "near-copy" : `${number(copyCount)} near-copies`} too`,
-            keyCap("C"),
-          ),
-          group.first.map((copy) => example({ image: copy })),
-        );
-      }
-      const { images, word } = status.wording;
-      fill(
-        strip,
-        hasHeat && heatPanel(finding, card, subject),
-        examples(`The most similar ${images}`, lookalikes),
-        examples(`${capital(images)} that do carry this ${word}`, carriers),
+  #figures() {
+    const { image } = this.finding;
+    const { twin, crop, outlines, others, copies } = this.evidence;
+    const zoom = () => this.#zoom();
+    if (twin) {
+      const { image: name, reference } = twin;
+      const label = reference ? `${name}, in the reference` : name;
+      return [
+        figure(this.subject, image, zoom, this.#tags[0]),
+        figure(picture(name, { reference }), label, () => showImage(name, { reference }), this.#tags[1]),
+      ];
+    }
+    const isEditable = crop && this.kind.ifRight !== "remove";
+    if (isEditable) this.#editor = new BoxEditor(outlines.at(-1).box, () => this.#drawChoices());
+    const fixed = outlines.filter(({ role }) => !isEditable || role === "claimed");
+    const outlined = (frame, part = [0, 0, 1, 1]) => {
+      frame.append(
+        ...others.map((box) => boxOverlay(within(part, box), "other")),
+        ...fixed.map(({ box, role }) => boxOverlay(within(part, box), role)),
       );
-    },
-    (error) => fill(strip, h("p.faint", `No evidence to show yet. ${error.message}`)),
-  );
-  return card;
+      this.#editor?.attach(frame, part);
+      return frame;
+    };
+    const legend = h(
+      "p.legend",
+      outlines.map(({ role, legend }) => h(`span.${role}`, legend)),
+      isEditable && "Drag to move or resize it.",
+    );
+    const onclick = isEditable ? null : zoom;
+    if (!crop)
+      return figure(outlined(this.subject), image, zoom, [legend, copies.count > 0 && this.#copies()]);
+    return [
+      figure(outlined(this.subject), image, onclick),
+      figure(outlined(picture(image, { crop }), crop), "", onclick, legend),
+    ];
+  }
+
+  #copies() {
+    const { count, first } = this.evidence.copies;
+    const label = `Answer for its ${count === 1 ? "near-copy" : `${number(count)} near-copies`} too`;
+    return h(
+      ".copies",
+      h("label.check", this.#cover, label, keyCap("C")),
+      first.map((image) => example({ image })),
+    );
+  }
+
+  #zoom() {
+    const boxes = () => [
+      this.evidence.outlines.map(({ box, role }) => boxOverlay(box, role)),
+      this.#editor && boxOverlay(this.#editor.box, "editable"),
+    ];
+    showImage(this.finding.image, { heat: heatOf(this.finding), overlay: boxes });
+  }
+
+  #drawChoices() {
+    const { finding, kind } = this;
+    const { image, tag, suggestion, isCaption } = finding;
+    if (this.#settledBy !== null) {
+      const who = this.#settledBy ? `${this.#settledBy} has answered this` : "This has been answered";
+      fill(this.#others);
+      return fill(
+        this.#answers,
+        h("p.settled-elsewhere", { role: "alert" }, `${who} meanwhile, so it needs no answer here.`),
+        button("Go on", "S Enter", this.answered, { class: "wide primary" }),
+      );
+    }
+    const offer = (label, keys, choice, style) =>
+      button(label, keys, () => this.#choose(choice), { class: style });
+    const twin = this.evidence.twin;
+    const isWord = tag && !isCaption && kind.target !== "amount";
+    fill(
+      this.#answers,
+      kind.replaceable &&
+        suggestion &&
+        offer(`Replace with ${quoted(suggestion)}`, "R", replacing(finding, suggestion), "wide"),
+      twin && !twin.reference && offer("Exclude the one on the right", "R", excluding("twin"), "wide"),
+      button(kind.yes, "Y", () => this.#say(true), { class: "yes" }),
+      button(kind.no + sparing(finding), kind.target === "image" ? "N X" : "N", () => this.#say(false), {
+        class: "no",
+        disabled: kind.ifRight === "edit" && String(this.#editor?.box) === String(finding.box),
+      }),
+    );
+    fill(
+      this.#others,
+      button("Skip", "S", this.skip, { class: "repeats" }),
+      image && button("Zoom", "Z", () => this.#zoom()),
+      image && !isCaption && button(`Add a ${status.terms.tag}…`, "T", () => this.#addTag()),
+      image && kind.target !== "image" && offer(`Exclude the ${status.terms.image}`, "X", excluding("image")),
+      isWord && button(`This ${status.terms.word}'s grid`, "G", () => this.#openGrid()),
+      isCaption && button("Edit the caption", "W", () => this.#caption?.edit()),
+      isWord && kind.replaceable && button("Replace with…", "W", () => this.#replace()),
+    );
+  }
+
+  /** Where the answer needs more than a yes or a no, this asks for that. */
+  #say(yes) {
+    const { finding, kind } = this;
+    const choice = answering(finding, yes);
+    if (!choice.verdict.right) return this.#choose(choice);
+    if (kind.target === "pattern")
+      return go("pattern", { word: finding.tag.word, meant: finding.suggestion?.word });
+    if (kind.target === "phrase") return this.#caption?.edit();
+    if (kind.target === "amount") return this.#recount();
+    const isMoved = this.#editor && String(this.#editor.box) !== String(finding.box);
+    this.#choose({ ...choice, verdict: { ...choice.verdict, box: isMoved ? this.#editor.box : null } });
+  }
+
+  #choose(choice) {
+    const copies = this.#cover.checked ? this.evidence.copies.count : 0;
+    if (this.#settledBy === null) saveVerdict([this.finding], choice, { copies, ...this.#afterwards });
+  }
+
+  get #afterwards() {
+    return { memo: { finding: this.finding }, then: this.answered };
+  }
+
+  #retype(text) {
+    const { image, tag } = this.finding;
+    if (this.#settledBy === null) saveCaption(image, tag.word, text, this.#afterwards);
+  }
+
+  async #replace() {
+    const word = await askWord(`Replace ${doubted(this.finding)} with`, "Replace");
+    if (word) this.#choose(replacing(this.finding, { word }));
+  }
+
+  async #recount() {
+    const { tag, tags, suggestion } = this.finding;
+    const unit = tags.find(({ word }) => word === tag.word)?.amount?.unit;
+    const attributes = { name: "word", type: "number", min: 0, step: "any", required: true };
+    const field = h("input", { ...attributes, value: suggestion?.word });
+    const label = h("label.field", unit ? `Quantity, in ${unit}` : "Quantity", field);
+    const typed = await askForm(`The amount of ${quoted(tag)}`, "Save", label);
+    if (typed) this.#choose(replacing(this.finding, typed));
+  }
+
+  async #addTag() {
+    const word = await askWord(`Add a ${status.terms.tag}`, "Add");
+    if (word) saveTag([this.finding.image], { word }, true, this.edited);
+  }
+
+  #openGrid() {
+    const { kind, tag } = this.finding;
+    go("word", { word: tag.word, side: kind });
+  }
 }
 
 const figure = (frame, name, onclick, more) =>
-  h("figure", h(".stage", { onclick }, frame), h("figcaption", h("bdi.name", name), more));
+  h("figure", h(".stage", onclick && { onclick }, frame), h("figcaption", name && h("bdi.name", name), more));
 
-const twinFigure = ({ image, reference }, tags) =>
-  figure(
-    picture(image, { reference }),
-    reference ? `${image}, in the reference` : image,
-    () => showImage(image, { reference }),
-    tags,
-  );
-
-function chance({ kind, probability, flagged }) {
-  const [before, after] = {
-    unusual: ["odder than ", ""],
-    duplicate: ["", " alike"],
-    missing: ["", " likely"],
-  }[kind] ?? ["", " likely wrong"];
-  return h(
+const chance = ({ probability, flagged, score: [before, after] }) =>
+  h(
     "p.chance",
-    before,
+    `${before} `,
     h("b", percent(probability)),
-    after,
+    ` ${after}`,
     flagged !== "yes" && h("i", flagged === "no" ? "not flagged" : "unsure"),
   );
-}
-
-const example = ({ image, reference, tags }) =>
-  h(
-    "figure.example",
-    h(
-      "button.plain",
-      { "aria-label": `Zoom ${image}`, title: image, onclick: () => showImage(image, { reference }) },
-      thumbnail(image, { reference }),
-    ),
-    tags &&
-      h(
-        "figcaption",
-        tagList(
-          tags.toSorted((a, b) => b.marked - a.marked),
-          status.wording.untagged,
-        ),
-      ),
-  );
-
-const examples = (heading, shown) =>
-  shown.length > 0 &&
-  h("section", h("h3", heading, shown[0].reference && h("i", " in the reference")), shown.map(example));
-
-/** A small heat map beside the examples; H lays it over the large picture as well. */
-function heatPanel(finding, card, subject) {
-  const [small, caption] = [picture(finding.image, { size: "small" }), h("figcaption", "Looking…")];
-  const toggle = (on) => subject.classList.toggle("cool", !(kept.heatOnPicture = on));
-  toggle(kept.heatOnPicture);
-  setTimeout(
-    () =>
-      drawHeat(finding, card, ({ heat, boxes }) => {
-        if (!heat) return fill(caption, "No heat map for this image.");
-        for (const frame of [small, subject]) frame.firstChild.after(heatOverlay(heat));
-        if (finding.kind === "missing" && !subject.querySelector(".box"))
-          subject.append(...boxes.map(boxOverlay));
-        fill(caption, boxes.length ? "Seen where it glows." : "Not clearly seen.");
-      }),
-    HEAT_DELAY,
-  );
-  const control = {
-    "aria-label": "Lay the heat map over the picture",
-    "aria-keyshortcuts": "H",
-    onclick: () => toggle(!kept.heatOnPicture),
-  };
-  return h(
-    "section.heat-panel",
-    h("h3", "Heat map ", keyCap("H")),
-    h("figure.example", h("button.plain.stage", control, small), caption),
-  );
-}

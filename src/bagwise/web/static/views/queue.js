@@ -6,13 +6,15 @@ import { clamp } from "../dom.js";
 const AHEAD = 30;
 const PAGE = 200;
 
-export const keyOf = ({ kind, image, tag }) => JSON.stringify([kind, image, tag?.word]);
+const keyOf = ({ key }) => key;
 
 export class Queue {
   items = [];
   at = 0;
   total = 0;
   counts = {};
+  /** What the filter's word was taken for. */
+  word = null;
   #version = 0;
 
   constructor(filter) {
@@ -65,7 +67,11 @@ export class Queue {
     const next = pinned ? this.current : this.items.slice(this.at).find((item) => open.has(keyOf(item)));
     const front = next ? [take(next) ?? next] : [];
     this.items = [...passed, ...front, ...open.values()];
-    Object.assign(this, { total: Math.max(reply.total, this.items.length), counts: reply.counts });
+    Object.assign(this, {
+      total: Math.max(reply.total, this.items.length),
+      counts: reply.counts,
+      word: reply.word,
+    });
     this.at = passed.length < this.items.length ? passed.length : 0;
   }
 }

@@ -1,14 +1,14 @@
 // Words: how often each is used and how well it can be judged; merging, ignoring and teaching them.
 
 import { save } from "../answers.js";
-import { get, oneAtATime } from "../api.js";
+import { get } from "../api.js";
 import { askWord } from "../dialogs.js";
-import { clamp, counted, empty, fill, h, number, percent, quoted, speak, term } from "../dom.js";
-import { button, shortcut } from "../keys.js";
+import { clamp, empty, fill, h, number, percent, quoted, speak, term } from "../dom.js";
+import { button } from "../keys.js";
+import { Pager, searchField } from "../pager.js";
 import { address, go, note } from "../route.js";
 import { startConcept } from "./concepts.js";
 
-const PAGE = 50;
 const LISTS = {
   all: "All",
   unjudged: "Cannot be judged",
@@ -30,33 +30,21 @@ export const words = {
   show,
 };
 
-function show(root, values) {
+function show(root, values, place) {
   const view = { only: "all", order: "flagged", query: "", ...values };
-  const [chips, sheet, pager] = [h(".chips"), h(".words"), h(".bar.actions")];
-  let [items, total, at] = [[], 0, 0];
-  const skip = () => at - (at % PAGE);
-
-  const load = oneAtATime(async () => {
-    ({ items, total } = await get(view.only === "aside" ? "words/aside" : "words", {
-      ...view,
-      skip: skip(),
-      count: PAGE,
-    }));
-    if (total && at >= total) moveTo(total - 1, { fetch: true });
-    else draw();
+  const [chips, sheet, controls] = [h(".chips"), h(".rows.words"), h(".bar.actions")];
+  const pager = new Pager({
+    noun: "word",
+    fetch: (skip, count) => get(view.only === "aside" ? "words/aside" : "words", { ...view, skip, count }),
+    keyOf: ({ word }) => word,
+    draw,
+    place,
   });
+  const load = () => pager.load();
 
   function change(changes) {
     note("words", Object.assign(view, changes));
-    moveTo(0, { fetch: true });
-  }
-
-  function moveTo(to, { fetch = false } = {}) {
-    const before = skip();
-    at = clamp(to, 0, total - 1);
-    if (fetch || skip() !== before) return load();
-    draw();
-    speak(items[at % PAGE]?.word ?? "");
+    pager.load(0);
   }
 
   async function merge(item) {
@@ -64,8 +52,8 @@ function show(root, values) {
       value: item.variant ?? "",
       hint: "Checks and exports will use that spelling in its place.",
     });
-    if (into)
-      save("merge", { word: item.word, into }, { text: `Merged ${quoted(item)} into “${into}”`, then: load });
+    const text = ({ words: [taken] }) => `Merged ${quoted(item)} into ${quoted(taken)}`;
+    if (into) save("merge", { word: item.word, into }, { text, then: load });
   }
 
   function actionsOn(item) {
@@ -77,7 +65,7 @@ function show(root, values) {
         { text: `${ignored ? "Ignoring" : "Judging"} ${quoted(item)}`, then: load },
       );
     const unmerge = () =>
-      save("unmerge", { word }, { text: `${quoted(item)} is its own word again`, then: load });
+      save("merge", { word }, { text: `${quoted(item)} is its own word again`, then: load });
     if (view.only === "aside") return [["Take back", "X", item.into ? unmerge : () => ignore(false)]];
     return [
       ["Grid", "G", () => go("word", { word })],
@@ -87,8 +75,8 @@ function show(root, values) {
     ];
   }
 
-  function row(item, offset) {
-    const isCurrent = offset === at % PAGE;
+  function row(item) {
+    const isCurrent = item === pager.current;
     const actions = actionsOn(item).map(([label, key, act, urged]) =>
       button(label, isCurrent && key, act, {
         class: urged ? "quiet urged" : "quiet",
@@ -96,8 +84,7 @@ function show(root, values) {
       }),
     );
     const cells = view.only === "aside" ? asideCells(item) : wordCells(item);
-    const onclick = (event) => event.target.closest("a, button") || moveTo(skip() + offset);
-    return h("tr", { "aria-current": isCurrent, onclick }, cells, h("td.row-actions", actions));
+    return pager.row(item, cells, h("td.row-actions", actions));
   }
 
   function draw() {
@@ -122,44 +109,21 @@ function show(root, values) {
         : Object.entries(COLUMNS).map(sortable);
     fill(
       sheet,
-      items.length
+      pager.items.length
         ? h(
             "table",
             h("thead", h("tr", headings, h("th.row-actions", h("span.unseen", "Actions")))),
-            h("tbody", items.map(row)),
+            h("tbody", pager.items.map(row)),
           )
         : empty(view.query ? "No word matches" : NOTHING[view.only]),
     );
     sheet.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-    fill(
-      pager,
-      h(
-        "p.faint",
-        total > PAGE ? `${number(skip() + 1)} to ${number(skip() + items.length)} of ` : "",
-        counted(total, "word"),
-      ),
-      button("Previous page", "ArrowLeft", () => moveTo(skip() - PAGE), { disabled: !skip() }),
-      button("Next page", "ArrowRight", () => moveTo(skip() + PAGE), { disabled: skip() + PAGE >= total }),
-    );
+    fill(controls, pager.controls());
+    speak(pager.current?.word ?? "");
   }
 
-  const search = h("input", {
-    type: "search",
-    value: view.query,
-    placeholder: "Find a word",
-    "aria-label": "Find a word",
-    "aria-keyshortcuts": "/",
-    oninput: () => change({ query: search.value }),
-    onkeydown: (event) => ["Enter", "ArrowDown"].includes(event.key) && search.blur(),
-  });
-  fill(
-    root,
-    h(".bar", chips, search),
-    sheet,
-    pager,
-    shortcut("Next word", "J ArrowDown", () => moveTo(at + 1)),
-    shortcut("Previous word", "K ArrowUp", () => moveTo(at - 1)),
-  );
+  const search = searchField("Find a word", view.query, (query) => change({ query }));
+  fill(root, h(".bar", chips, search), sheet, controls);
   load();
   return { refresh: load, reranked: load };
 }
