@@ -57,18 +57,17 @@ def review(page: Page, status: dict[str, Any], turn: int) -> None:
         "List unflagged ones too", "findings", kind="wrong", flagged=False, skip=turn, count=1
     )["items"]
     image, word = finding["image"], finding["tag"]["word"]
-    page.get("Evidence for a finding", "evidence", kind="wrong", image=image, tag=word)
+    page.post("Evidence for a finding", "evidence", finding=finding["record"])
     page.get("Its picture", "picture", image=image, size="large")
     if status["drawsHeat"]:
         page.get("Its heat map", "heat", image=image, word=word)
-    saved = page.post("Save an answer", "verdict", kind="wrong", image=image, tag=word, right=True)
+    saved = page.post("Save an answer", "verdict", findings=[finding["record"]], right=True)
     page.get("List the findings after it", "findings", count=30)
-    page.post("Undo", "undo", **saved)
+    page.post("Undo", "undo", action=saved["action"])
     grid = page.get("A word's grid", "findings", word=word, kind="wrong", flagged=False)
-    images = [item["image"] for item in grid["items"]]
-    page.post(
-        "", "undo", **page.post("Answer for the whole grid", "tag", images=images, word=word, applies=True)
-    )
+    records = [item["record"] for item in grid["items"]]
+    saved = page.post("Answer for the whole grid", "verdict", findings=records, right=False)
+    page.post("", "undo", action=saved["action"])
     page.get("Browse by tag", "images", by="tag", query=word)
     if status["readsWords"]:
         page.get("Search by phrase", "images", by="phrase", query=f"{word} number {turn}")

@@ -17,7 +17,7 @@ def served(faulty):
 @pytest.fixture
 def open_tab(browser):
     """Opens tabs of one browser window. A script error or a breach of the content policy fails the test."""
-    context, errors = browser.new_context(viewport={"width": 1366, "height": 768}), []
+    context, errors = browser.new_context(viewport={"width": 1280, "height": 720}), []
     context.on("weberror", lambda error: errors.append(error.error.stack))
     context.on("console", lambda note: "Content Security Policy" in note.text and errors.append(note.text))
     yield lambda server, place="": Tab(context.new_page(), server.url + place)

@@ -105,16 +105,30 @@ class Tab:
         return self.page.locator(selector)
 
     def press(self, *keys):
+        """As a person would: each key after a look at what the last one brought."""
         for key in keys:
+            self.rest()
             self.page.keyboard.press(key)
-            self.page.wait_for_selector("body:not([aria-busy])")
+        self.rest()
+
+    def rest(self):
+        self.page.wait_for_selector("body:not([aria-busy], :has([inert]))")
+
+    def double_click(self, control):
+        """The second click comes when the first has had its full effect, which is the worst case."""
+        self.rest()
+        control.hover()
+        for count in (1, 2):
+            self.page.mouse.down(click_count=count)
+            self.page.mouse.up(click_count=count)
+            self.rest()
 
     def type(self, text):
         """Into the dialog's field."""
         self("dialog input").first.fill(text)
         self.page.keyboard.press("Enter")
         expect(self("dialog form")).to_have_count(0)
-        self.page.wait_for_selector("body:not([aria-busy])")
+        self.rest()
 
     def finding(self):
         """The image and the question in front."""

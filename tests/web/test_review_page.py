@@ -10,6 +10,10 @@ from bagwise.store.database import unwritable
 from tests.web.serving import read_tags, serving, stored, write_tags
 
 WRONG = "#review?kind=wrong&all=1"
+PRESS_AGAIN_AT_THE_NEXT_CARD = """() => new MutationObserver((_, observer) => {
+    observer.disconnect();
+    setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "y", bubbles: true })), 50);
+}).observe(document.querySelector(".front"), { childList: true })"""
 
 
 def word_in(question):
@@ -52,23 +56,36 @@ def test_an_answer_outlasts_a_reload_and_a_check_and_can_still_be_undone(served,
     expect(tab("#undo button")).to_be_disabled()
 
 
-def test_a_second_tab_follows_and_undoes_only_its_own(served, faulty, open_tab):
+def test_a_finding_that_another_tab_has_answered_stays_in_front_and_says_so(served, faulty, open_tab):
+    served.state.workspace.records.by = "Inspector 7"
     one, two = open_tab(served, WRONG), open_tab(served, WRONG)
     first = one.finding()
     assert two.finding() == first
     one.press("y")
-    expect(two(".queue [aria-current=true]")).to_be_visible()
-    two.page.wait_for_function(
-        """([image, question]) => document.querySelector(".finding .name").textContent !== image
-            || document.querySelector(".finding h2").textContent !== question""",
-        arg=first,
-    )
-    two.press("u")
-    assert len(stored(faulty.folder)) == 1
+    expect(two(".settled-elsewhere")).to_contain_text("Inspector 7 has answered this")
+    two.press("n", "u")
+    assert two.finding() == first and [own.yes for own in stored(faulty.folder)] == [True]
+    two.press("s")
+    expect(two(".settled-elsewhere")).to_have_count(0)
+    assert two.finding() != first
+
+
+def test_an_answer_that_crosses_another_tabs_is_refused(served, faulty, open_tab):
+    one, two = open_tab(served, WRONG), open_tab(served, WRONG)
+    assert one.finding() == two.finding()
+    status = served.get("status")
+    two.page.route("**/api/status?*", lambda route: route.fulfill(json=status))  # It has not heard yet.
+    one.press("y")
+    two.press("n")
+    expect(two("#trouble")).to_contain_text(re.compile("Not saved.*otherwise since you saw it"))
+    assert [own.yes for own in stored(faulty.folder)] == [True]
+    two.press("y")
+    expect(two("#taken")).to_contain_text("Said already")
+    expect(two("#undo button")).to_be_disabled()
 
 
 def test_a_failed_save_says_so_and_keeps_the_finding(served, faulty, open_tab, monkeypatch):
-    def full_disk(answers):
+    def full_disk(answers, **_):
         raise unwritable(faulty.folder, "database or disk is full")
 
     tab = open_tab(served, WRONG)
@@ -98,16 +115,17 @@ def test_the_page_says_when_the_server_is_gone_and_goes_on_when_it_is_back(fault
         assert not stored(faulty.folder)
 
 
-def test_a_held_key_or_a_double_click_answers_once(served, faulty, open_tab):
+def test_a_held_key_a_double_press_or_a_double_click_answers_once(served, faulty, open_tab):
     tab = open_tab(served, WRONG)
     tab.finding()
     for _ in range(3):
+        tab.rest()
         tab.page.keyboard.down("y")
-        tab.page.wait_for_selector("body:not([aria-busy])")
     tab.page.keyboard.up("y")
-    tab(".verdict .yes").dblclick(delay=100)
-    tab.page.wait_for_selector("body:not([aria-busy])")
-    assert len(stored(faulty.folder)) == 2
+    tab.double_click(tab(".verdict .yes"))
+    tab.page.evaluate(PRESS_AGAIN_AT_THE_NEXT_CARD)
+    tab.press("y")
+    assert len(stored(faulty.folder)) == 3
 
 
 def test_one_answer_covers_near_copies(faulty, open_tab):
@@ -140,7 +158,7 @@ def test_a_fault_in_the_tag_file_is_shown_and_can_be_mended(faulty, open_tab):
     (faulty.folder / "tags.csv").write_text('image,tags\na.jpg,"never closed\nb.jpg,x\n')
     with serving(faulty.folder) as api:
         tab = open_tab(api, WRONG)
-        expect(tab(".empty")).to_contain_text("tags.csv")
+        expect(tab(".failed")).to_contain_text("tags.csv")
         write_tags(faulty.folder, faulty.tags)
         tab("text=Try again").click()
         assert tab.finding()

@@ -2,6 +2,7 @@ import io
 import shutil
 import signal
 import sys
+import zipfile
 
 import pytest
 from PIL import Image
@@ -10,6 +11,10 @@ from bagwise import Project
 from bagwise.formats.options import EXPORT_FORMATS
 from tests.processes import finish, start
 from tests.web.serving import Api, read_tags, serving, stored, write_tags
+
+
+def record(kind, image, tag=""):
+    return kind, image, tag, 1.0, "yes"
 
 
 def open_findings(api, **filters):
@@ -49,7 +54,9 @@ def test_bad_requests_get_a_message_and_store_nothing(served, faulty):
         served.http.get("concept/progress", params={"name": "never started"}),
         served.http.post("tag", json={"images": [faulty.image], "word": " ", "applies": True}),
         served.http.post("tag", json={"images": [faulty.image, "gone.jpg"], "word": "a", "applies": True}),
-        served.http.post("verdict", json={"kind": "wrong", "image": faulty.image, "tag": faulty.word}),
+        served.http.post("verdict", json={"findings": [record("wrong", faulty.image, faulty.word)]}),
+        served.http.get("picture", params={"image": faulty.image, "crop": "0.5,0,0.5,1"}),
+        served.http.post("source", json={"source": "../other.csv (table)"}),
         served.http.post("export", json={"format": "../tags.csv"}),
         served.http.post("undo", json={"action": 10**30}),
         served.http.post("ignore", content=b"{", headers={"Content-Type": "application/json"}),
@@ -61,8 +68,8 @@ def test_bad_requests_get_a_message_and_store_nothing(served, faulty):
 def test_what_is_hidden_at_once_is_what_the_next_check_drops(served, faulty):
     names, before = list(faulty.tags), open_findings(served)
     ignored = faulty.tags[names[9]][0]
-    served.post("verdict", kind="wrong", image=faulty.image, tag=faulty.word, right=True)
-    served.post("verdict", kind="mismatch", image=names[4], right=True)
+    served.post("verdict", findings=[record("wrong", faulty.image, faulty.word)], right=True)
+    served.post("verdict", findings=[record("mismatch", names[4])], right=True)
     served.post("tag", images=[faulty.original], word=faulty.tags["copy.jpg"][0], applies=True)
     served.post("exclude", images=[names[5]], excluded=True)
     served.post("ignore", word=ignored, ignored=True)
@@ -79,11 +86,13 @@ def test_what_is_hidden_at_once_is_what_the_next_check_drops(served, faulty):
 
 
 def test_both_copies_are_never_offered_for_exclusion(served):
-    [finding] = [
-        item for item in served.get("findings")["items"] if item["image"] == "copy.jpg" and item["twin"]
-    ]
-    served.post("exclude", images=[finding["twin"]["image"]], excluded=True)
-    assert ("duplicate", "copy.jpg", None) not in open_findings(served)
+    [finding] = served.get("findings", kind="duplicate")["items"]
+    served.post("verdict", findings=[finding["record"]], exclude="twin")
+    assert not served.get("findings", kind="duplicate")["items"]
+    late = served.http.post(
+        "verdict", json={"findings": [finding["record"]], "right": True, "exclude": "image"}
+    )
+    assert late.status_code == 409 and "only copy left" in late.json()["detail"]
 
 
 def test_pages_join_up(served):
@@ -94,12 +103,12 @@ def test_pages_join_up(served):
 
 def test_every_format_is_exported_with_the_latest_edit_of_the_tag_file(served, faulty):
     write_tags(faulty.folder, faulty.tags | {"copy.jpg": ["edited"]})
-    assert "--format yolo --out" in served.http.post("export", json={"format": "yolo"}).json()["detail"]
-    for format in set(EXPORT_FORMATS) - {"yolo"}:
+    for format in EXPORT_FORMATS:
         reply = served.post("export", format=format)
-        assert reply["message"].startswith("Wrote")
+        assert reply["message"].startswith(f"Wrote {faulty.folder}") and reply["files"]
         assert all(served.http.get("download", params={"file": file}).content for file in reply["files"])
     assert read_tags(faulty.folder / ".bagwise/exports/tags.csv")["copy.jpg"] == ["edited"]
+    assert "data.yaml" in zipfile.ZipFile(faulty.folder / ".bagwise/exports/yolo.zip").namelist()
     served.settle()
     assert served.get("words", query="edited")["total"] == 1
 
@@ -124,11 +133,12 @@ def test_spellings_of_a_word_are_pointed_out(faulty):
 @pytest.mark.skipif(sys.platform == "win32", reason="it sends signals")
 @pytest.mark.parametrize(("stop", "status"), [("SIGINT", 0), ("SIGKILL", -9)])
 def test_the_command_keeps_an_answer_however_it_ends(faulty, stop, status):
-    process = start("open", faulty.folder, "--port", 0, "--no-browser")
+    process = start("open", faulty.folder, "--port", 0, "--no-browser", "--by", "Inspector 7")
     try:
         api = Api(process.stdout.readline().strip())
+        api.settle()
         api.post("ignore", word=faulty.word, ignored=True)
     finally:
         process.send_signal(getattr(signal, stop))
     finish(process, status=status)
-    assert [answer.word for answer in stored(faulty.folder)] == [faulty.word]
+    assert [(own.word, own.by) for own in stored(faulty.folder)] == [(faulty.word, "Inspector 7")]

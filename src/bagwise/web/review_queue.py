@@ -19,6 +19,7 @@ class ReviewQueue:
         self.checked = findings.result.checked
         self.draws_heat = self.checked.collection.labels(0) is not None
         self._workspace, self._revision = workspace, revision
+        self._answered: tuple[Corrections | None, set[str]] = None, set()
         self._selection = lru_cache(SELECTIONS_KEPT)(self._select)
         self._members = lru_cache(SELECTIONS_KEPT)(lambda pattern: findings.explain(pattern).members)
 
@@ -40,10 +41,14 @@ class ReviewQueue:
         chosen = self.findings.where(word=word, flagged="yes" if flagged else None, answered=False)
         if consignment is not None:
             known = self.consignments.get(consignment)
-            chosen = chosen.where(images=set(known.scans if known else ()))
+            chosen = chosen.where(image=set(known.scans if known else ()))
         return chosen.for_review()
 
     def _answered_since(self, now: Corrections) -> set[str]:
-        history, pictures = self._workspace.records.history(), self.checked.collection.pictures_by_name
-        recent = {answer.picture for action, answer in history if action > self._revision}
-        return {image for image in now.touched if pictures.get(image) in recent}
+        last, images = self._answered
+        if last is not now:
+            history, pictures = self._workspace.records.history(), self.checked.collection.pictures_by_name
+            recent = {answer.picture for action, answer in history if action > self._revision}
+            images = {image for image in now.touched if pictures.get(image) in recent}
+            self._answered = now, images
+        return images

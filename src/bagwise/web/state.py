@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
+from types import SimpleNamespace
 
 from bagwise.core.errors import BagwiseError, InputError
 from bagwise.core.words import word_key
@@ -96,6 +97,10 @@ class AppState:
         """The tags as they stand after the latest answer of any tab or process."""
         self.need_index()
         return self.workspace.corrections()
+
+    @property
+    def standing(self) -> SimpleNamespace:
+        return SimpleNamespace(answers=self.workspace.records.answers(), corrections=self.now)
 
     @property
     def domain(self) -> Domain:

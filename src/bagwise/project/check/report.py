@@ -20,27 +20,28 @@ AT_LEAST = 10
 
 
 def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
-    outcome = findings.result
+    checked, basis = findings.result.checked, findings.result.basis
     shown, notes = _chosen(findings, top)
-    tagging = findings.result.checked.tagging
+    warnings = (checked.tagging.in_full.get(warning, warning) for warning in checked.tagging.warnings)
 
     def jpeg(cutout: Cutout, is_large: bool) -> bytes:
-        collection = (outcome.basis if cutout.reference else outcome.checked).collection
+        collection = (basis if cutout.reference else checked).collection
         if is_large or cutout.crop:
             return picture(collection, cutout.image, side=SIDE, crop=cutout.crop)
         return collection.thumbnail(collection.position(cutout.image))
 
     write_report(
         Path(path),
-        title=title or outcome.checked.collection.folder.name,
+        title=title or checked.collection.folder.name,
         summary=str(findings.summary),
         explanations=list(map_on_threads(findings.explain, shown)),
         words=findings.words,
         jpeg=jpeg,
         describe=findings.describe,
-        canonical=outcome.checked.claims.vocabulary.canonical,
-        domain="cargo" if outcome.is_cargo else "photos",
-        notes=[*notes, *(tagging.in_full.get(warning, warning) for warning in tagging.warnings)],
+        canonical=checked.claims.vocabulary.canonical,
+        domain=findings.domain,
+        consignments=findings.consignments,
+        notes=[*findings.remarks, *notes, *warnings],
     )
 
 
@@ -50,7 +51,6 @@ def _chosen(findings: "Findings", top: int) -> tuple[list[Finding], list[str]]:
     if len(shown) == top < flagged:
         return shown, [f"It shows the worst {top:,} of {flagged:,} flagged findings."]
     notes = ["A fault that gave several findings is shown once."] if len(shown) < flagged else []
-    room = max(min(top, AT_LEAST) - len(shown), 0)
-    if others := findings.where(kind="wrong", flagged="no", answered=False).worst(room):
-        notes.append("Few findings are flagged, so the most doubtful of the other tags follow them.")
+    if others := findings.most_doubtful(max(min(top, AT_LEAST) - len(shown), 0)):
+        notes.append("Few findings are flagged, so the most doubtful of the others follow them.")
     return shown + others, notes

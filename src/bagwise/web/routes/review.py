@@ -64,7 +64,7 @@ def consignments(state: State, part: Part, query: str = "") -> Json:
     chosen = [each for each in everyone if word_key(query) in word_key(each.consignment)]
     still_open = state.queue.open(now, flagged=True)
     items = [
-        each._asdict() | {"findings": len(still_open.where(images=set(each.scans)))} for each in chosen[part]
+        each._asdict() | {"findings": len(still_open.where(image=set(each.scans)))} for each in chosen[part]
     ]
     return {"items": items, "total": len(chosen), "open": sum(each.open for each in chosen)}
 
