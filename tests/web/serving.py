@@ -14,7 +14,7 @@ from bagwise.formats.options import ReadOptions
 from bagwise.web.server import Server
 from tests import tiny
 
-PATIENCE = 120
+PATIENCE = 40
 expect.set_options(timeout=PATIENCE * 1000 / 4)
 
 

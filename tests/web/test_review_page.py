@@ -12,7 +12,8 @@ from tests.web.serving import read_tags, serving, stored, write_tags
 WRONG = "#review?kind=wrong&all=1"
 PRESS_AGAIN_AT_THE_NEXT_CARD = """() => new MutationObserver((_, observer) => {
     observer.disconnect();
-    setTimeout(() => document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "y", bubbles: true })), 50);
+    const press = new KeyboardEvent("keydown", { key: "y", bubbles: true });
+    setTimeout(() => document.body.dispatchEvent(press), 50);
 }).observe(document.querySelector(".front"), { childList: true })"""
 
 

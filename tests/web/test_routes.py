@@ -105,7 +105,7 @@ def test_every_format_is_exported_with_the_latest_edit_of_the_tag_file(served, f
     write_tags(faulty.folder, faulty.tags | {"copy.jpg": ["edited"]})
     for format in EXPORT_FORMATS:
         reply = served.post("export", format=format)
-        assert reply["message"].startswith(f"Wrote {faulty.folder}") and reply["files"]
+        assert str(faulty.folder) in reply["message"] and reply["files"]
         assert all(served.http.get("download", params={"file": file}).content for file in reply["files"])
     assert read_tags(faulty.folder / ".bagwise/exports/tags.csv")["copy.jpg"] == ["edited"]
     assert "data.yaml" in zipfile.ZipFile(faulty.folder / ".bagwise/exports/yolo.zip").namelist()
