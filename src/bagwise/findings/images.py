@@ -10,7 +10,7 @@ import numpy as np
 from bagwise.checking.duplicates import Copies, originals, same_picture, tagged_alike
 from bagwise.checking.graph import familiarity
 from bagwise.checking.quality import find_defects
-from bagwise.core.findings import Explanation, Finding, Section
+from bagwise.core.findings import Explanation, Finding, Flag, Section
 from bagwise.findings.explain import examples, explain_image
 from bagwise.findings.kinds import TERMS, domain_of
 from bagwise.findings.reasons import SETTLED
@@ -82,7 +82,7 @@ class ImageFindings:
             yield Finding("unusual", images.names[at], "", 1.0, "yes", reason=f"{why}.")
         for at in (at for at in listed.tolist() if at not in spoilt):
             why = f"unlike {others}; see if it belongs" if strange[at] else f"among the least like {others}"
-            flag = "yes" if strange[at] else "no"
+            flag: Flag = "yes" if strange[at] else "no"
             yield Finding("unusual", images.names[at], "", float(rank[at]), flag, reason=f"It is {why}.")
 
     def _reused(self) -> Iterator[Finding]:
@@ -106,7 +106,7 @@ class ImageFindings:
             elif not is_alike:
                 yield finding._replace(reason=f"A copy, but their {tags} differ.")
             else:
-                flag = "yes" if finding.probability > EXACT_COPY else "no"
+                flag: Flag = "yes" if finding.probability > EXACT_COPY else "no"
                 yield finding._replace(flagged=flag, reason=f"A copy, with the same {tags}.")
 
     def _is_leak(self, finding: Finding) -> bool:

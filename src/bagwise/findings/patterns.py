@@ -6,7 +6,7 @@ import numpy as np
 
 from bagwise.checking.shift import Shift, find_shift
 from bagwise.core.arrays import Floats
-from bagwise.core.findings import Explanation, Finding, Section
+from bagwise.core.findings import Explanation, Finding, Flag, Section
 from bagwise.core.words import counted
 from bagwise.findings.explain import carriers
 from bagwise.findings.kinds import TERMS, domain_of
@@ -101,5 +101,5 @@ def _confusions(result: Scored) -> Iterator[Finding]:
             lookalikes = f"{terms.image}s that look like {quoted(meant)}"
             reason = f"{share} of the {lookalikes} {terms.carry} {quoted(given)} instead ({many})."
         suggestion, probability = result.labels[meant] if meant >= 0 else "", float(confusion.probability)
-        flag = "yes" if probability > THRESHOLD else "no"
+        flag: Flag = "yes" if probability > THRESHOLD else "no"
         yield Finding("confusion", "", result.labels[given], probability, flag, suggestion, reason)

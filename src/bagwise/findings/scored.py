@@ -1,6 +1,5 @@
 """The shape of a finished check, as this layer reads it."""
 
-from collections.abc import Sequence
 from typing import Protocol
 
 from bagwise.checking.checker import TagChecker
@@ -17,7 +16,7 @@ from bagwise.findings.claims import Answered, Claims
 
 class NamedImages(Images, Protocol):
     @property
-    def names(self) -> Sequence[str]: ...
+    def names(self) -> list[str]: ...
 
     @property
     def thumbnail_lengths(self) -> Ints: ...
@@ -76,7 +75,7 @@ class Scored(Protocol):
     def judged(self) -> Bools: ...
 
     @property
-    def labels(self) -> Sequence[str]: ...
+    def labels(self) -> list[str]: ...
 
     @property
     def checker(self) -> TagChecker | None: ...
