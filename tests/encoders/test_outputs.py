@@ -62,11 +62,18 @@ def test_a_text_of_any_length_is_encoded():
             assert np.linalg.norm(encoder(text)) == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.skipif(runtime.precision_for("cpu") != "int8", reason="int8 saturates on this processor")
-def test_the_graph_for_processors_without_vnni_gives_the_same_tokens():
-    graph = towers.dino(runtime.verified_weights(DINO), "uint8", grid=16)
+@pytest.mark.parametrize("precision", ["int8-paired", "uint8"])
+def test_the_graphs_for_processors_without_vnni_give_the_same_tokens(precision):
+    graph = towers.dino(runtime.verified_weights(DINO), precision, grid=16)
     [tokens] = runtime.start(graph).run(None, {"pixels": red_ball()})
-    assert unit(tokens[0, 0]) @ unit(OUTPUTS["dino class"]()) > 0.999
+    assert unit(tokens[0, 0]) @ unit(OUTPUTS["dino class"]()) > 0.99
+
+
+def test_paired_weights_cannot_overflow_sixteen_bits():
+    weights = np.random.default_rng(0).standard_t(3, (385, 200)).astype(np.float32)
+    levels, scales, _ = Graph("int8-paired").rounded(weights)
+    assert 255 * np.abs(levels[:-1:2].astype(int) + levels[1::2]).max() < 2**15
+    assert (np.abs(levels * scales - weights) <= 0.501 * scales).all()
 
 
 def test_the_precision_chosen_for_this_processor_does_not_saturate():

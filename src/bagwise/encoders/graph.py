@@ -11,8 +11,13 @@ from onnx import helper, numpy_helper
 
 from bagwise.core.arrays import Floats, Ints
 
-Precision = Literal["int8", "uint8", "float16", "float32"]
-"""`uint8` holds the same numbers as `int8`, shifted by 128, for processors on which `int8` saturates."""
+Precision = Literal["int8", "int8-paired", "uint8", "float16", "float32"]
+"""x86 processors without VNNI add each two neighbouring products of a byte and a weight in 16 bits, and clip
+the sum. `int8-paired` keeps such pairs of weights small enough. `uint8` holds the numbers of `int8` shifted
+by 128, which is exact everywhere, and slower.
+"""
+GREATEST_PAIR = 127
+"""Rounding may add one, and 255 × 128 still fits in 16 bits."""
 
 FUSED = {"DynamicQuantizeMatMul", "FastGelu", "MultiHeadAttention"}
 """ONNX Runtime's own operators."""
@@ -54,7 +59,7 @@ class Graph:
 
     def __init__(self, precision: Precision) -> None:
         self.precision = precision
-        self.rounds = precision in ("int8", "uint8")
+        self.rounds = not precision.startswith("float")
         self.float = np.dtype(np.float16 if precision == "float16" else np.float32)
         self._names = (f"t{number}" for number in count())
         self._graph = helper.make_graph([], "bagwise", [], [])
@@ -78,14 +83,14 @@ class Graph:
         """A dense layer. Unless `exact`, weights are rounded per column, and inputs as they arrive."""
         if exact or not self.rounds:
             return self.op("Add", self.op("MatMul", x, layer.weight), layer.bias)
-        return self.op("DynamicQuantizeMatMul", x, *self._rounded(layer.weight), layer.bias)
+        return self.op("DynamicQuantizeMatMul", x, *self.rounded(layer.weight), layer.bias)
 
     def dense_per_token(self, x: str, layer: Affine) -> str:
         """A dense layer after a GELU. A few tokens are huge there, so each is rounded on its own scale."""
         if not self.rounds:
             return self.dense(x, layer)
         peaks = self.op("Add", self.op("ReduceMax", x, [-1]), -GELU_FLOOR)
-        product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peaks), *self._rounded(layer.weight))
+        product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peaks), *self.rounded(layer.weight))
         return self.op("Add", self.op("Mul", product, peaks), layer.bias)
 
     def norm(self, x: str, layer: Affine) -> str:
@@ -113,11 +118,18 @@ class Graph:
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(self._graph, opset_imports=opsets, ir_version=9).SerializeToString()
 
-    def _rounded(self, weight: Floats) -> tuple[Ints, Floats, Ints]:
+    def rounded(self, weight: Floats) -> tuple[Ints, Floats, Ints]:
         """Eight-bit levels, with the scale and the zero point of each column."""
         scales = np.maximum(np.abs(weight).max(axis=0), 1e-12) / 127
-        zeros = np.full(len(scales), 128 if self.precision == "uint8" else 0, self.precision)
-        return (np.round(weight / scales) + zeros).astype(self.precision), scales, zeros
+        if self.precision == "int8-paired":  # The largest weight seldom has a large neighbour of its sign.
+            pairs = np.add.reduceat(weight, np.arange(0, len(weight), 2))
+            scales = np.maximum(scales, np.abs(pairs).max(axis=0) / GREATEST_PAIR)
+        zeros = (
+            np.full(len(scales), 128, np.uint8)
+            if self.precision == "uint8"
+            else np.zeros(len(scales), np.int8)
+        )
+        return (np.round(weight / scales) + zeros).astype(zeros.dtype), scales, zeros
 
     def _constant(self, value: Any) -> str:
         array = np.asarray(value)

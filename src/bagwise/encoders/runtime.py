@@ -13,10 +13,13 @@ from filelock import FileLock
 from onnxruntime import InferenceSession
 
 from bagwise.core.errors import BagwiseError, bad_file
-from bagwise.encoders.graph import Graph, Precision
+from bagwise.encoders.graph import Affine, Graph, Precision
 from bagwise.encoders.models import GRAPH_VERSION, Device, Model, damaged, fetch, user_cache
 
 log = logging.getLogger(__name__)
+
+SIGNED: tuple[Precision, ...] = ("int8", "int8-paired")
+"""The faster precisions, the finer first."""
 
 Builder = Callable[[Path, Precision], bytes]
 
@@ -66,7 +69,7 @@ def start(graph: Path | bytes, *, device: Device = "cpu") -> InferenceSession:
 @cache
 def precision_for(device: Device) -> Precision:
     if device == "cpu":
-        return "uint8" if _int8_saturates() else "int8"
+        return next(filter(_is_exact, SIGNED), "uint8")
     if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
         raise BagwiseError(
             "--device cuda needs an NVIDIA GPU and ONNX Runtime's GPU build. "
@@ -76,12 +79,14 @@ def precision_for(device: Device) -> Precision:
     return "float16"
 
 
-def _int8_saturates() -> bool:
-    """x86 processors without VNNI add pairs of uint8 × int8 products in 16 bits, and clip them."""
-    graph = Graph("int8")
-    product = graph.op("MatMulInteger", graph.input("x", np.uint8, [16, 64]), np.full((64, 64), 127, np.int8))
-    [sums] = start(graph.finish(product)).run(None, {"x": np.full((16, 64), 255, np.uint8)})
-    return bool((sums != 64 * 255 * 127).any())
+def _is_exact(precision: Precision) -> bool:
+    """Whether this processor adds up the largest inputs without clipping any sum."""
+    graph, weights = Graph(precision), np.random.default_rng(0).random((256, 64), np.float32) ** 4
+    layer = Affine(weights, np.zeros(64, np.float32))
+    session = start(graph.finish(graph.dense(graph.input("x", np.float32, [16, 256]), layer)))
+    [sums] = session.run(None, {"x": np.ones((16, 256), np.float32)})
+    levels, scales, _ = graph.rounded(weights)
+    return np.allclose(sums, levels.sum(axis=0) * scales, rtol=1e-5)
 
 
 def _intact(path: Path) -> Path:

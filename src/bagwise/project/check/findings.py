@@ -25,6 +25,8 @@ class Findings(FindingTable):
         self.result = result
         self.consignments: Sequence[Consignment] = ()
         """For manifests, the riskiest first."""
+        self.options: Sequence[str] = ()
+        """The remembered options that were in force, as they would be typed."""
         self.new: FindingTable | None = None
         """With a baseline, the flagged findings that it did not flag."""
 

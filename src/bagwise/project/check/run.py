@@ -24,6 +24,7 @@ from bagwise.project.check.reference import Reference
 from bagwise.project.check.result import CheckResult, against, on_its_own
 from bagwise.project.check.settings import CheckSettings
 from bagwise.project.check.tagged import TaggedCollection
+from bagwise.project.settings import remembered
 from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,7 @@ class Checker:
             sections = self._sections(result)
             findings = Findings(result, sections, taught=self._taught(result), threshold=options.threshold)
         findings = findings.only(only) if only else findings
+        findings.options = list(map(str, remembered(self.workspace)))
         findings.new = None if baseline is None else findings.new_since(baseline)
         if options.out:
             findings.to_csv(options.out)
