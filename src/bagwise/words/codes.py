@@ -39,6 +39,11 @@ def ancestry(code: str) -> list[str]:
     return [code[:length] for length in range(len(code), 0, -2)]
 
 
+def dotted(code: str) -> str:
+    """As the tariff prints a subheading: 930200 is 9302.00."""
+    return f"{code[:4]}.{code[4:]}" if len(code) == 6 and code.isdigit() else code
+
+
 def respellings(spelling: str) -> set[str]:
     """What a person or a spreadsheet may make of it: 090110 becomes 0901.10, 90110, 901.1 or 901,1."""
     forms = {spelling}

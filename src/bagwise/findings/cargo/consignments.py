@@ -1,0 +1,149 @@
+"""One line for each consignment: its risk, whether to open it, and one reason."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
+
+import numpy as np
+
+from bagwise.checking.cargo.risk import conformal_cut, needed_for
+from bagwise.core.arrays import Floats
+from bagwise.core.errors import InputError
+from bagwise.core.findings import Consignment, Finding, Kind
+from bagwise.core.tags import Vocabulary
+from bagwise.core.words import counted
+from bagwise.findings.cargo.goods import quoted
+from bagwise.findings.scored import Tagged
+
+TELLING: tuple[Kind, ...] = ("duplicate", "wrong", "missing", "unusual", "amount", "mismatch")
+"""The kinds that count towards a risk. Of several that are flagged, the first tells an inspector most."""
+
+
+class Cut(NamedTuple):
+    risk: float
+    """Consignments above it are marked."""
+    remark: str
+    too_small: bool = False
+    """Whether the reference is too small for the share of false alarms that was asked for."""
+
+
+def check_budget(false_alarms: float | None, *, has_reference: bool) -> None:
+    if false_alarms is None:
+        return
+    if not 0 < false_alarms < 1:
+        raise InputError(
+            f"--false-alarms is a share between 0 and 1, such as 0.02 for 2%, not {false_alarms:g}."
+        )
+    if not has_reference:
+        raise InputError(
+            "--false-alarms is measured on honest consignments. Name a folder of them with --reference."
+        )
+
+
+def choose_cut(honest: Floats | None, *, false_alarms: float | None, threshold: float) -> Cut:
+    """`honest` are the risks of the reference's own consignments, each judged as a new one would be."""
+    check_budget(false_alarms, has_reference=honest is not None)
+    marked = f"A consignment is marked to open if its risk is above {threshold:g}"
+    if honest is None:
+        return Cut(threshold, f"{marked}.")
+    trusted = f"the reference's {counted(len(honest), 'consignment')}"
+    if false_alarms is None:
+        count = int((honest > threshold).sum())
+        return Cut(
+            threshold,
+            f"{marked}, as {count or 'none'} of {trusted} would be. --false-alarms sets that share.",
+        )
+    risk, share = conformal_cut(honest, false_alarms), f"{100 * false_alarms:.3g}%"
+    if len(honest) >= needed_for(false_alarms):
+        return Cut(
+            risk,
+            f"Of honest consignments like {trusted}, at most {share} are marked to open, on average: those with a risk above {risk:.3g}.",
+        )
+    remark = (
+        f"The reference is too small to promise {share} false alarms: that takes {needed_for(false_alarms):,} "
+        f"consignments, and it has {len(honest):,}. Those riskier than all of these are marked to open, which "
+        f"may be 1 honest consignment in {len(honest) + 1:,}."
+    )
+    return Cut(risk, remark, too_small=True)
+
+
+def list_consignments(
+    checked: Tagged,
+    doubts: Iterable[Finding],
+    *,
+    cut: float,
+    watched: Set[tuple[str, str]],
+    corrected: Set[str],
+) -> list[Consignment]:
+    """Those to open come first, and among them those with `watched` (image, tag) pairs; then by risk.
+
+    A risk is the highest probability among the `doubts`. It is 1 for the scans whose manifest a person has
+    `corrected`, and for a copy of another scan: that one says nothing of what is in the container.
+    """
+    names, ids, views = checked.collection.names, checked.tagging.consignments, checked.claims.views
+    scans, found = defaultdict[int, list[str]](list), defaultdict[int, list[Finding]](list)
+    for name, first in zip(names, views.tolist(), strict=True):
+        scans[first].append(name)
+    first_view = dict(zip(names, views.tolist(), strict=True))
+    for doubt in doubts:
+        if doubt.finding == "duplicate" and doubt.flagged == "yes":
+            found[first_view[doubt.image]].append(doubt._replace(probability=1.0))
+        elif doubt.finding in TELLING[1:]:
+            found[first_view[doubt.image]].append(doubt)
+
+    lines = []
+    for first, own in scans.items():
+        judged = [doubt for doubt in found[first] if doubt.flagged != "unsure"]
+        risk = (
+            1.0 if corrected.intersection(own) else max((doubt.probability for doubt in judged), default=0.0)
+        )
+        above = [doubt for doubt in judged if doubt.probability > cut or doubt.flagged == "yes"]
+        alarms = [doubt for doubt in above if (doubt.image, doubt.tag) in watched and doubt.flagged == "yes"]
+        reason = _reason(above, checked.claims.vocabulary) if above else _all_clear(found[first])
+        if alarms:
+            reason = max(alarms, key=lambda alarm: alarm.probability).reason
+        if corrected.intersection(own) and not above:
+            reason = "You found its manifest false, and have corrected it."
+        if not checked.claims.tagged[first]:
+            reason = (
+                f"It has no manifest. {reason}" if above else "It has no manifest, and no goods are seen."
+            )
+        is_open = risk > cut or risk == 1
+        lines.append((bool(alarms), Consignment(ids.get(own[0], own[0]), risk, is_open, reason, tuple(own))))
+    lines.sort(key=lambda line: (not line[1].open, not (line[0] and line[1].open), -line[1].risk))
+    return [consignment for _, consignment in lines]
+
+
+def _reason(doubts: Sequence[Finding], vocabulary: Vocabulary) -> str:
+    flagged = sorted(
+        (doubt for doubt in doubts if doubt.flagged == "yes"),
+        key=lambda doubt: (TELLING.index(doubt.finding), -doubt.probability),
+    )
+    doubt = flagged[0] if flagged else doubts[int(np.argmax([each.probability for each in doubts]))]
+    it = quoted(vocabulary, doubt.tag)
+    if doubt.finding == "duplicate":
+        return f"Its scan is a copy of {doubt.suggestion}."
+    if doubt.finding == "wrong" and flagged:
+        instead = next((other.tag for other in flagged if other.finding == "missing"), doubt.suggestion)
+        return f"Declares {it}, which is not seen" + (
+            f"; it looks like {quoted(vocabulary, instead)}." if instead else "."
+        )
+    if doubt.finding == "wrong":
+        return f"Declares {it}, which is not clearly seen."
+    if doubt.finding == "missing":
+        return f"{'Undeclared' if flagged else 'Perhaps undeclared'} goods that look like {it}."
+    return "The manifest may belong to another scan." if doubt.finding == "mismatch" else doubt.reason
+
+
+def _all_clear(doubts: Sequence[Finding]) -> str:
+    """It says what was not looked at."""
+    items, amounts = (
+        {doubt.tag for doubt in doubts if (doubt.finding, doubt.flagged) == (kind, "unsure")}
+        for kind in ("wrong", "amount")
+    )
+    unjudged = [counted(len(tags), noun) for tags, noun in ((items, "item"), (amounts, "amount")) if tags]
+    return (
+        f"Nothing is flagged, but {' and '.join(unjudged)} could not be judged."
+        if unjudged
+        else "Nothing is flagged."
+    )

@@ -1,0 +1,147 @@
+"""Findings about goods that a manifest does not explain, and about those that are watched for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from bagwise.checking.cargo.model import Cargo, CargoModel, strongest
+from bagwise.core.arrays import Bools, Floats, highest
+from bagwise.core.bags import Bags
+from bagwise.core.findings import Finding, Kind
+from bagwise.core.tags import Box, Vocabulary
+from bagwise.findings.reasons import brief
+from bagwise.findings.rows import THRESHOLD
+from bagwise.findings.scored import Scored
+from bagwise.regions.masks import bounding_box
+
+LISTED = 0.1
+"""A lesser doubt counts towards the risk, but gets neither a name nor a row."""
+DESCRIPTIONS = 3
+"""A reason offers this many at most."""
+FITS, RUNNER_UP = 2, 0.8
+"""A description must fit by this many standard deviations. Others are given if they reach this share of it."""
+
+
+class Descriptions(NamedTuple):
+    """Words that unknown goods may be called, and their vectors."""
+
+    tags: Sequence[str]
+    texts: Floats
+
+
+class Sighting(NamedTuple):
+    """A doubt about one consignment, on the view that shows most."""
+
+    finding: Finding
+    scan: int
+    place: Box | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoodsFindings:
+    result: Scored
+    model: CargoModel
+    cargo: Cargo
+    leftover: Bags
+    describe: Callable[[], Descriptions]
+    """It is called only if there is something to name: a whole tariff takes a while to encode."""
+
+    def unexplained(self) -> Iterator[Sighting]:
+        """One for each consignment."""
+        claims, names = self.result.checked.claims, self.result.checked.collection.names
+        for scan, doubt in self._most_doubtful(self.model.tail.probability(strongest(self.leftover))):
+            if doubt < LISTED or not claims.tagged[scan]:
+                why = "Perhaps undeclared goods: the manifest does not quite explain the scan."
+                yield Sighting(Finding("unusual", names[scan], "", doubt, "no", reason=why), scan)
+                continue
+            regions = self.model.around(self.cargo, scan, self.leftover[scan])
+            tag, looks = self._named(scan, regions)
+            place = self.box(scan, regions)
+            why = f"nothing that is declared explains what is {_where(place)}. {looks}"
+            yield Sighting(
+                _finding("missing" if tag else "unusual", names[scan], tag, doubt, "undeclared goods", why),
+                scan,
+                place,
+            )
+
+    def watched(
+        self, tag: str, scores: Sequence[Floats], doubts: Floats, declared: Bools
+    ) -> Iterator[Sighting]:
+        """One for each consignment that has not `declared` these goods. `scores` are those of its regions."""
+        names, it = self.result.checked.collection.names, self._quoted(tag)
+        for scan, doubt in self._most_doubtful(doubts):
+            if not declared[scan]:
+                place = (
+                    self.box(scan, self.model.around(self.cargo, scan, scores[scan]))
+                    if doubt >= LISTED
+                    else None
+                )
+                why = f"what is {_where(place)} looks like {it}, which is not declared."
+                yield Sighting(
+                    _finding("missing", names[scan], tag, doubt, "watched goods", why), scan, place
+                )
+
+    def box(self, scan: int, regions: Bools) -> Box | None:
+        labels = self.cargo.scans.labels(scan)
+        return None if labels is None else bounding_box(_without_specks(regions[labels]))
+
+    def _most_doubtful(self, doubts: Floats) -> Iterator[tuple[int, float]]:
+        order = np.argsort(-doubts, kind="stable")
+        scans = order[np.unique(self.cargo.consignments[order], return_index=True)[1]]
+        return zip(scans.tolist(), doubts[scans].tolist(), strict=True)
+
+    def _named(self, scan: int, regions: Bools) -> tuple[str, str]:
+        """The word for the goods in these regions, if there is one, and a sentence on what they look like."""
+        if (word := self.model.known_as(self.cargo, scan, self.leftover[scan])) >= 0:
+            return self.result.labels[word], f"It looks like {self._quoted(self.result.labels[word])}."
+        unknown = f"{'The reference shows' if self.result.has_reference else 'The other scans show'} nothing like it"
+        tags, fit = self._descriptions
+        fits = fit(self.cargo.regions(scan)[regions]).mean(axis=1)
+        declared = set(map(self.result.checked.claims.column, self.result.checked.claims.tags(scan)))
+        ranked = highest(fits, DESCRIPTIONS + len(declared)) if len(fits) else ()
+        best = [at for at in ranked if self.result.checked.claims.column(tags[at]) not in declared][
+            :DESCRIPTIONS
+        ]
+        best = [at for at in best if fits[at] > max(FITS, RUNNER_UP * fits[best[0]])]
+        if not best:
+            return "", f"{unknown}."
+        tag, likely = tags[best[0]], " or ".join(self._quoted(tags[at]) for at in best)
+        # Goods of the archive that fit the text, though not the look, are only the nearest thing it knows.
+        is_known = self.model.is_familiar(self.result.checked.claims.column(tag))
+        return "" if is_known else tag, f"{unknown}; it fits the description {likely} best."
+
+    @cached_property
+    def _descriptions(self) -> tuple[Sequence[str], Callable[[Floats], Floats]]:
+        tags, texts = self.describe()
+        return tags, self.model.describing(texts)
+
+    def _quoted(self, tag: str) -> str:
+        return quoted(self.result.checked.claims.vocabulary, tag)
+
+
+def quoted(vocabulary: Vocabulary, tag: str) -> str:
+    """What a code means, or else the word itself."""
+    return f"“{brief(vocabulary.meaning(tag)) or tag}”"
+
+
+def _finding(kind: Kind, image: str, tag: str, doubt: float, what: str, why: str) -> Finding:
+    if doubt > THRESHOLD:
+        return Finding(kind, image, tag, doubt, "yes", reason=f"{what.capitalize()}: {why}")
+    return Finding(kind, image, tag, doubt, "no", reason=f"Perhaps {what}: {why}")
+
+
+def _where(place: Box | None) -> str:
+    if place is None or place.right - place.left > 2 / 3:
+        return "in the scan"
+    return ("on the left", "in the middle", "on the right")[int(1.5 * (place.left + place.right))]
+
+
+def _without_specks(mask: Bools) -> Bools:
+    """A region gathers like cells from all over a scan, and a stray one would stretch the outline."""
+    parts, _ = ndimage.label(mask, np.ones((3, 3)))
+    sizes = np.bincount(parts.ravel())
+    return np.asarray(mask & (4 * sizes > sizes[1:].max())[parts])
