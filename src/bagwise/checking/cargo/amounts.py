@@ -1,8 +1,8 @@
 """How much of a thing a scan shows, learnt from the amounts that other manifests declare.
 
 A series is one word in one unit. Each has its own level, so amounts are never compared across units. What
-they share is how an amount grows with the look and the extent of the goods. The model is a Gaussian process on
-the log of the amount, whose leave-one-out prediction has a closed form (Rasmussen and Williams 2006, §5.4.2).
+they share is how an amount grows with the look and the extent of the goods. The model is a Gaussian process
+on the log of the amount, whose leave-one-out prediction has a closed form.
 """
 
 from dataclasses import dataclass, replace
@@ -154,9 +154,7 @@ class AmountModel:
     def estimate(self, items: Items) -> Estimates:
         estimates = np.full((4, len(items.series)), np.nan)
         batches = np.append(self.batches, -1)[items.series]
-        for row in np.flatnonzero(
-            batches >= 0
-        ):  # One by one, so that the last digits owe nothing to the others.
+        for row in np.flatnonzero(batches >= 0):  # One by one: not even a last digit depends on another.
             item = self._centred(items.take(np.array([row])))
             mean, variance = self.processes[batches[row]].predict(item)
             mean, deviation = mean + self.levels[item.series], _deviation(self.scales[item.series], variance)
@@ -187,7 +185,7 @@ class AmountModel:
         return model
 
     def _calibrated(self, items: Items, errors: Floats, variance: Floats) -> tuple[Self, Floats]:
-        """Choose each series' scale, and the share of false amounts, by EM. Also returns each item's doubt."""
+        """Choose each series' scale and the share of false amounts, by EM. Also each item's doubt."""
         mean, series, rows = np.log(items.quantities) - errors, items.series, np.arange(len(errors))
         by_scale = [self._likelihoods(items, mean, _deviation(scale, variance)) for scale in SCALES]
         honest, false = np.stack(by_scale, axis=2)

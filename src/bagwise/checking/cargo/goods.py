@@ -1,8 +1,9 @@
 """Where each kind of goods lies in a scan, and which regions nothing that is declared explains.
 
-Manifests say what a scan holds, but not where. Ridge regression from regions to words starts with every region
-of a scan standing for all its words, and is fitted again to the regions that it scored highest, as in mi-SVM
-(Andrews et al. 2002). The tag check's detectors find a word's best region; amounts and outlines need all of them.
+Manifests say what a scan holds, but not where. Ridge regression from regions to words starts with every
+region of a scan standing for all its words, and is fitted again to those that it scored highest, as in
+mi-SVM (Andrews et al. 2002). The tag check's detectors find a word's best region, and only for the commonest
+words; amounts and outlines need all its regions, for every word.
 
 A region is explained if the archive has one like it, in the background or in goods that this scan declares.
 That is PatchCore's nearest-neighbour distance (Roth et al. 2022), with a memory bank for each word.

@@ -23,7 +23,7 @@ STRONGEST = 3
 SCANS_FOR_TEXT = 50
 """Their thousand regions give a similarity's mean and spread closely enough."""
 TRIED, EXPLAINED = 3, 0.4
-"""So many of the archive's words are tried on what is left over. One that leaves less than this share is it."""
+"""So many of the archive's words are tried on what is left over. One that leaves under this share is it."""
 
 
 class Scans(Images, Protocol):
@@ -110,7 +110,7 @@ class CargoModel:
         return leftover
 
     def describing(self, texts: Floats) -> Callable[[Floats], Floats]:
-        """From regions to their fit to each text, (texts, regions), in standard deviations over the archive's.
+        """From regions to their fit to each text, (texts, regions), in the archive's standard deviations.
 
         The archive's usual text is taken off first, since any noun fits any object. A zero text scores zero.
         """

@@ -44,8 +44,8 @@ class Tail(NamedTuple):
 def tag_risks(scores: Scores, consignments: Ints, judged: Bools, *, sets_judged: bool) -> Floats:
     """At each consignment's first view, the highest probability of a fault that the check of tags gives it.
 
-    Goods are there if any view shows them. So the least doubtful view decides on what is declared, and the most
-    doubtful on what is not.
+    Goods are there if any view shows them. So the least doubtful view decides on what is declared, and the
+    most doubtful on what is not.
     """
     tags, candidates = (pairs.take(judged[pairs.word]) for pairs in (scores.tags, scores.candidates))
     risks, scans = (
@@ -69,8 +69,8 @@ def needed_for(false_alarms: float) -> int:
 def conformal_cut(honest: Floats, false_alarms: float) -> float:
     """A new risk that is exchangeable with the `honest` ones lies above this with at most that chance.
 
-    It is the ⌈(n + 1)(1 − α)⌉-th smallest of them (Vovk et al. 2005). With fewer than are `needed_for` α there
-    is no such one, and it is the largest, for which the chance is 1 / (n + 1).
+    It is the ⌈(n + 1)(1 − α)⌉-th smallest of them (Vovk et al. 2005). With fewer than are `needed_for` α
+    there is no such one, and it is the largest, for which the chance is 1 / (n + 1).
     """
     above = max(math.floor((len(honest) + 1) * false_alarms + 1e-9), 1)
     return float(np.sort(honest)[-min(above, len(honest))])

@@ -57,12 +57,13 @@ def choose_cut(honest: Floats | None, *, false_alarms: float | None, threshold: 
     if len(honest) >= needed_for(false_alarms):
         return Cut(
             risk,
-            f"Of honest consignments like {trusted}, at most {share} are marked to open, on average: those with a risk above {risk:.3g}.",
+            f"A consignment is marked to open if its risk is above {risk:.3g}. That marks at most {share} of "
+            f"honest ones like {trusted}, on average.",
         )
     remark = (
-        f"The reference is too small to promise {share} false alarms: that takes {needed_for(false_alarms):,} "
-        f"consignments, and it has {len(honest):,}. Those riskier than all of these are marked to open, which "
-        f"may be 1 honest consignment in {len(honest) + 1:,}."
+        f"The reference is too small to promise {share} false alarms: that takes "
+        f"{needed_for(false_alarms):,} consignments, and it has {len(honest):,}. Those riskier than all of "
+        f"these are marked to open, which may be 1 honest consignment in {len(honest) + 1:,}."
     )
     return Cut(risk, remark, too_small=True)
 

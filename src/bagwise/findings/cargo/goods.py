@@ -23,7 +23,7 @@ LISTED = 0.1
 DESCRIPTIONS = 3
 """A reason offers this many at most."""
 FITS, RUNNER_UP = 2, 0.8
-"""A description must fit by this many standard deviations. Others are given if they reach this share of it."""
+"""A description must fit by this many standard deviations. Others are given from this share of the best."""
 
 
 class Descriptions(NamedTuple):
@@ -98,7 +98,7 @@ class GoodsFindings:
         """The word for the goods in these regions, if there is one, and a sentence on what they look like."""
         if (word := self.model.known_as(self.cargo, scan, self.leftover[scan])) >= 0:
             return self.result.labels[word], f"It looks like {self._quoted(self.result.labels[word])}."
-        unknown = f"{'The reference shows' if self.result.has_reference else 'The other scans show'} nothing like it"
+        unknown = f"No {'scan of the reference' if self.result.has_reference else 'other scan'} has its like"
         tags, fit = self._descriptions
         fits = fit(self.cargo.regions(scan)[regions]).mean(axis=1)
         declared = set(map(self.result.checked.claims.column, self.result.checked.claims.tags(scan)))

@@ -210,7 +210,8 @@ class CargoCheck:
         result, remarks = self._result, []
         if np.isinf(self._archive.model.tail.start):
             remarks.append(
-                f"Unknown and watched goods were not looked for: that takes {ENOUGH_FOR_A_TAIL} scans with manifests to learn from."
+                f"Unknown and watched goods were not looked for: that takes {ENOUGH_FOR_A_TAIL} scans with "
+                "manifests to learn from."
             )
         if result.is_cargo and not result.checked.tagging.amounts:
             remarks.append("Amounts are not checked, since the manifest gives no quantities.")
@@ -224,7 +225,7 @@ class CargoCheck:
         )
 
     def _place(self, finding: Finding) -> Box | None:
-        """Around the goods that are undeclared, suggested or counted; for a false item, around what is there."""
+        """Around the goods that are undeclared or counted; for a false item, around what is there."""
         checked, goods = self._result.checked, self._goods
         if place := self._places.get(finding[:3]):
             return place

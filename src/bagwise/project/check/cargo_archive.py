@@ -1,4 +1,4 @@
-"""What the check of cargo learns from an archive. That of a reference is fitted once, and kept in its cache."""
+"""What the check of cargo learns from an archive. A reference is fitted once, and kept in its cache."""
 
 import logging
 from dataclasses import dataclass, field
