@@ -54,7 +54,7 @@ class Items(NamedTuple):
     extents: Floats
 
     def take(self, rows: Ints) -> Self:
-        return type(self)(*(column[rows] for column in self))
+        return self._make(column[rows] for column in self)
 
 
 class Estimates(NamedTuple):
@@ -245,6 +245,6 @@ def _doubt(honest: Floats, false: Floats, share: float) -> Floats:
 
 
 def _between(low: Floats, high: Floats) -> Floats:
-    """The normal distribution's mass between them, taken in the nearer tail so that it does not round to zero."""
+    """The normal mass between them, taken in the nearer tail so that it does not round to zero."""
     side = np.where(low > 0, -1, 1)
     return np.asarray(np.abs(ndtr(side * high) - ndtr(side * low)))

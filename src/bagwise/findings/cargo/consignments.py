@@ -94,16 +94,15 @@ def list_consignments(
 
     lines = []
     for first, own in scans.items():
+        is_corrected = not corrected.isdisjoint(own)
         judged = [doubt for doubt in found[first] if doubt.flagged != "unsure"]
-        risk = (
-            1.0 if corrected.intersection(own) else max((doubt.probability for doubt in judged), default=0.0)
-        )
+        risk = 1.0 if is_corrected else max((doubt.probability for doubt in judged), default=0.0)
         above = [doubt for doubt in judged if doubt.probability > cut or doubt.flagged == "yes"]
         alarms = [doubt for doubt in above if (doubt.image, doubt.tag) in watched and doubt.flagged == "yes"]
         reason = _reason(above, checked.claims.vocabulary) if above else _all_clear(found[first])
         if alarms:
             reason = max(alarms, key=lambda alarm: alarm.probability).reason
-        if corrected.intersection(own) and not above:
+        if is_corrected and not above:
             reason = "You found its manifest false, and have corrected it."
         if not checked.claims.tagged[first]:
             reason = (

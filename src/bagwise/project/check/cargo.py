@@ -202,7 +202,7 @@ class CargoCheck:
                 for (image, word), applies in corrections.verdicts.items()
                 if applies != (word in map(canonical, tagging.tag_sets.get(image, ())))
             }
-            | {image for image, _ in corrections.amount_edits}
+            | {image for image, _ in corrections.new_amounts}
             | {target.image for target in corrections.unmended}
         )
 

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import dataclass, field
-from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -38,7 +37,7 @@ class Archive:
     """Its scans' scores for the goods that have been watched for."""
 
     @classmethod
-    def of(cls, result: CheckResult, reference: Reference | None) -> Self:
+    def of(cls, result: CheckResult, reference: Reference | None) -> "Archive":
         """Without a reference, the checked scans are their own archive."""
         if archive := _loaded.get(result.basis):
             return archive

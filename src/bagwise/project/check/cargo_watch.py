@@ -34,17 +34,12 @@ class Watch:
     @classmethod
     def of(cls, word: str, workspace: Workspace, result: CheckResult, model: CargoModel) -> Self:
         """`word` is the name of a taught concept, a code of the vocabulary or a description."""
-        from bagwise.project.teach import concept_detector
-
         vocabulary = result.checked.claims.vocabulary
         codes = (
             code for code, meaning in vocabulary.descriptions.items() if word_key(meaning) == word_key(word)
         )
         code = next(codes, vocabulary.canonical(word))
         tag = _spelling(result, code) if vocabulary.meaning(code) else word.strip()
-        if detector := concept_detector(workspace, word):
-            identity = workspace.home, word, workspace.records.revision()
-            return cls(tag, identity, lambda regions: detector(Bags.of([regions])))
         text = vocabulary.meaning(code) or word
         if not result.checked.collection.encoder.reads_text:
             raise InputError(
