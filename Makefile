@@ -5,7 +5,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST_OPTIONS ?= --numprocesses 2 --dist worksteal
 
-.PHONY: demo test lint format docs test-install test-oldest test-programs
+.PHONY: demo test lint format docs test-install test-oldest test-exports test-programs
 
 demo: .venv/base
 	$(BIN)/bagwise demo
@@ -33,6 +33,18 @@ test-oldest: .venv/dev test-programs
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/oldest
 	$(BIN)/uv pip install --quiet --python .venv/oldest --resolution lowest-direct --editable ".[dev]"
 	.venv/oldest/$(notdir $(BIN))/pytest $(PYTEST_OPTIONS)
+
+# Each export in the tool that it is for. Label Studio pins its dependencies, so it has its own environment.
+TOOLS ?= .venv/tools
+test-exports: .venv/dev test-programs $(TOOLS)/installed
+	BAGWISE_TEST_TOOLS=$(TOOLS) $(BIN)/pytest tests/formats -k "real_tools or exiftool"
+
+$(TOOLS)/installed: | .venv/dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(TOOLS)/trainers
+	$(BIN)/uv pip install --quiet --python $(TOOLS)/trainers ultralytics "datasets[vision]"
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(TOOLS)/label-studio
+	$(BIN)/uv pip install --quiet --python $(TOOLS)/label-studio label-studio
+	@touch $@
 
 # The tests that need one of these skip without it, so a failure here is only a note.
 test-programs:

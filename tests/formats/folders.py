@@ -120,3 +120,24 @@ def task(image, *words, **extra):
     control = {"type": "rectanglelabels", "from_name": "things", "to_name": "photo"}
     results = [{"id": word, "value": box | {"rectanglelabels": [word]}, **control} for word in words]
     return {"data": {"image": image}, "annotations": [{"result": results}], **extra}
+
+
+def cvat(shapes, labels=()):
+    """A CVAT export from {image: the XML of its shapes}."""
+    meta = "".join(f"<label><name>{label}</name></label>" for label in labels)
+    images = "".join(
+        f'<image name="{name}" width="{WIDTH}" height="{HEIGHT}">{own}</image>\n'
+        for name, own in shapes.items()
+    )
+    return f"<annotations>\n<meta><task><labels>{meta}</labels></task></meta>\n{images}</annotations>"
+
+
+def labelme(*shapes, **extra):
+    return {
+        "flags": {},
+        "shapes": list(shapes),
+        "imageData": None,
+        "imageWidth": WIDTH,
+        "imageHeight": HEIGHT,
+        **extra,
+    }

@@ -11,7 +11,7 @@ import pytest
 from bagwise.core.errors import InputError
 from bagwise.formats.answers import read_answers
 from bagwise.formats.findings import read_verdicts
-from tests.formats.folders import bag, coco, export, make, read, task, voc, xmp
+from tests.formats.folders import bag, coco, cvat, export, labelme, make, read, task, voc, xmp
 
 ROUNDS = int(os.environ.get("BAGWISE_FUZZ_ROUNDS", 60))
 LABELS = {
@@ -42,6 +42,28 @@ SOURCES = {
         {"x.json": coco({"a.jpg": [("cat", [1, 2, 9, 9]), ("dog", [1, 1, 5, 5])], "b.jpg": []})},
     ),
     "label-studio": ("label-studio", {"x.json": [task("a.jpg", "cat", "dog")]}),
+    "label-studio-csv": (
+        "label-studio",
+        {
+            "x.csv": "annotation_id,annotator,label,image\n"
+            '1,1,"[{""points"":[[1,2],[3,4]],""labels"":[""cat""]}]",a.jpg'
+        },
+    ),
+    "cvat": (
+        "yolo",
+        {
+            "x.xml": cvat(
+                {
+                    "a.jpg": '<box label="cat" xtl="1" ytl="2" xbr="9" ybr="9" rotation="5"/>',
+                    "b.jpg": '<polygon label="dog" points="1,2;9,2;9,9"/>',
+                }
+            )
+        },
+    ),
+    "labelme": (
+        "coco",
+        {"a.json": labelme({"label": "cat", "points": [[1, 2], [9, 9]], "shape_type": "circle"})},
+    ),
     "voc": ("voc", {"a.xml": voc("cat", "dog")}),
     "yolo": ("yolo", LABELS),
     "xmp": ("xmp", {"a.xmp": xmp("cat", "dog", extra=bag("lr:hierarchicalSubject", "Pets|cat"))}),
@@ -83,7 +105,7 @@ def test_damaged_tag_files(tmp_path, kind):
         with suppress(InputError):
             options = rng.choice([{}, {"tags": folder / name}])
             assert all(word.strip() for words in read(folder, **options).tag_sets.values() for word in words)
-            changes = {"a.jpg": ["fox", "owl"], "c.jpg": ["cat"]}
+            changes = {"a.jpg": ["fox", "owl"][: rng.choice([1, 2])], "c.jpg": ["cat"]}
             export(
                 folder, format, tmp_path / "out", changes, options=options, replaced={("a.jpg", "cat"): "fox"}
             )

@@ -24,6 +24,10 @@ def match(tmp_path):
         (r"C:\Users\me\b.png", "sub/b.png"),
         ("https://example.org/caf%C3%A9.jpg?size=2", "café.jpg"),
         (unicodedata.normalize("NFD", "Café"), "café.jpg"),
+        ("caf%C3%A9", "café.jpg"),
+        ("images/0a1b2c3d__caf%C3%A9", "café.jpg"),
+        ("/data/upload/1/20240101-b.png", "sub/b.png"),
+        ("b.CR2", "sub/b.png"),
         ("7", "007.jpg"),
         ("10", "train/10.jpg"),
         ("train/1", "train/1.jpg"),
@@ -34,7 +38,8 @@ def test_an_image_is_found_however_it_is_named(match, name, image):
 
 
 @pytest.mark.parametrize(
-    "name", ["test/10.jpg", "val/10.jpg", "sub/café.jpg", "../b.png", "b.jpg", "/etc/passwd"]
+    "name",
+    ["test/10.jpg", "val/10.jpg", "sub/café.jpg", "../b.png", "b.jpg", "20240101-b.png", "/etc/passwd"],
 )
 def test_a_missing_or_outside_file_does_not_take_a_namesake(match, name):
     assert match(name) == ({}, set())

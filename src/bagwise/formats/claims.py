@@ -138,10 +138,11 @@ class Claims:
         tag_sets = self._tag_sets(source.path)
         sizes = [len(words) for words in tag_sets.values() if words]
         distinct = len({self.vocabulary.canonical(word) for word in self._keys})
-        counts = f"{sum(sizes):,} tags of {distinct:,} words on {len(sizes):,} of {len(images):,} images"
+        total = counted(len(images), "image")
+        counts = f"{counted(sum(sizes), 'tag')} of {counted(distinct, 'word')} on {len(sizes):,} of {total}"
         if self.captions:
             captions = counted(sum(len(set(own)) for own in self.captions.values()), "caption")
-            captions += f" on {len(self.captions):,} of {len(images):,} images"
+            captions += f" on {len(self.captions):,} of {total}"
             counts = f"{counts}, and {captions}" if sizes else captions
         splits = {image: split for image in images if (split := self.split_of(image))}
         if not self.listed and len(set(splits.values())) < 2:

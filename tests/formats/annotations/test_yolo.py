@@ -2,8 +2,8 @@ import pytest
 import yaml
 
 from bagwise.core.errors import InputError
-from bagwise.core.tags import Box, Prediction
-from tests.formats.folders import coco, export, make, read, tags
+from bagwise.core.tags import Box, BoxEdit, Prediction
+from tests.formats.folders import coco, export, exported, make, read, tags
 
 IMAGES = "train/images/a.jpg train/images/b.jpg valid/images/a.jpg"
 POLYGON = "0.10 0.1 0.5 0.1 0.3 0.5"
@@ -73,3 +73,73 @@ def test_splits_that_share_a_folder_become_lists(tmp_path):
 def test_copies_of_the_images_may_not_join_the_collection(folder):
     with pytest.raises(InputError, match="outside"):
         export(folder, "yolo", folder / "out")
+
+
+def members(out):
+    """The images of each split, found as trainers find them."""
+    config = yaml.safe_load((out / "data.yaml").read_text())
+    places = {split: out / config[split] for split in ("train", "val", "test") if split in config}
+    return {
+        split: sorted(
+            own[-5]
+            for own in (place.read_text().split() if place.is_file() else map(str, place.rglob("*.jpg")))
+        )
+        for split, place in places.items()
+    }
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        "path: /content/ds\ntrain: /content/ds/set1/images\nval: /content/ds/holdout/images",
+        "path: ../datasets/mine\ntrain: set1/images\nval: holdout/images\ntest:",
+        "train: C:\\data\\set1\\images\nvalidation: C:\\data\\holdout\\images\ntest: ../test/images",
+        "train: [set1]\nval: ./holdout/images/",
+        "train: lists/first.txt\nval: /home/me/lists/second.txt",
+        "train: .\nval: holdout",
+    ],
+)
+def test_the_splits_are_whatever_data_yaml_names(tmp_path, config):
+    files = {"set1/labels/a.txt": "0 .5 .5 .2 .2", "holdout/labels/c.txt": "0 .5 .5 .2 .2"}
+    files |= {
+        "lists/first.txt": "/old/set1/images/a.jpg\n../set1/images/b.jpg",
+        "lists/second.txt": "holdout/images/c.jpg",
+    }
+    images = "set1/images/a.jpg set1/images/b.jpg holdout/images/c.jpg"
+    images += "" if "train: .\n" in config else " unlabeled/images/d.jpg runs/train/e.jpg"
+    folder = make(tmp_path / "set", images, files | {"data.yaml": f"{config}\nnames: [cat]"})
+    export(folder, "yolo", tmp_path / "out")
+    assert members(tmp_path / "out") == {"train": ["a", "b"], "val": ["c"]}
+    assert len(list((tmp_path / "out").rglob("*.jpg"))) == 3
+
+
+@pytest.mark.parametrize(("config", "sizes"), [("", (11, 1)), ("train: images\nval: images\n", (12, 12))])
+def test_val_is_set_aside_unless_the_source_names_its_own(tmp_path, config, sizes):
+    names = "abcdefghijkl"
+    files = {f"labels/{name}.txt": "0 .5 .5 .2 .2" for name in names} | {"data.yaml": f"{config}names: [cat]"}
+    done = exported(
+        make(tmp_path / "set", [f"images/{name}.jpg" for name in names], files), "yolo", tmp_path / "out"
+    )
+    train, val = members(tmp_path / "out").values()
+    assert (len(train), len(val), {*train, *val}) == (*sizes, set(names))
+    assert "no val split" in done.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "config", "moved", "added"),
+    [
+        (f"0 {POLYGON}", "", [0, 0, 0, 1, 0, 0.5, 1], [0, 0, 0, 1, 0, 1, 1, 0, 1]),
+        (
+            "0 .3 .3 .4 .4 .2 .2 2",
+            "kpt_shape: [1, 3]",
+            [0, 0.5, 0.5, 1, 1, 0.2, 0.2, 2],
+            [0, 0.5, 0.5, 1, 1, 0, 0, 0],
+        ),
+    ],
+)
+def test_moved_and_added_boxes_have_the_form_of_the_other_lines(tmp_path, line, config, moved, added):
+    folder = make(tmp_path / "set", "a.jpg", {"a.txt": line, "data.yaml": f"names: [cat]\n{config}"})
+    edits = [BoxEdit(at, "cat", Box(0, 0, 1, 1)) for at in (0, None)]
+    export(folder, "yolo", tmp_path / "out", box_edits={"a.jpg": edits})
+    lines = (tmp_path / "out/labels/a.txt").read_text().splitlines()
+    assert [list(map(float, own.split())) for own in lines] == [moved, added]

@@ -121,8 +121,8 @@ def _read_file(path: Path, claims: Claims) -> str:
     for id, picture in pictures.items():
         if (image := found.get(picture.name)) is None:
             continue
-        # A test split lists its images but withholds what they show.
-        if document.annotations and not captions and id not in predicted:
+        # A test split lists its images but withholds what they show, and LVIS looks only for some classes.
+        if document.annotations and not captions and id not in predicted and picture.neg_category_ids is None:
             claims.add(image)
         if isinstance(picture.split, str) and picture.split:
             claims.splits[image] = picture.split.lower()

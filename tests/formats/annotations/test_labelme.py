@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from bagwise.core.errors import InputError
+from tests.formats.folders import export, labelme, make, read, rounded, tags
+
+
+@pytest.mark.parametrize(
+    ("shape", "points", "box"),
+    [
+        ("rectangle", [[100, 50], [20, 10]], (20, 10, 100, 50)),
+        ("rectangle", [[20, 10], [100, 10], [100, 50], [20, 50]], (20, 10, 100, 50)),
+        ("circle", [[50, 50], [56, 58]], (40, 40, 60, 60)),
+        (None, [[1, 2], [30, 2], [30, 40]], (1, 2, 30, 40)),
+        ("point", [[1, 2]], None),
+    ],
+)
+def test_each_shape_gives_its_class_and_box(tmp_path, shape, points, box):
+    files = {"a.json": labelme({"label": "cat", "shape_type": shape, "points": points}), "b.json": labelme()}
+    tagging = read(make(tmp_path, files=files))
+    assert tagging.tag_sets == {"a.jpg": ("cat",), "b.jpg": ()}
+    assert rounded(tagging.objects.get("a.jpg", ())) == ([("cat", *box)] if box else [])
+
+
+def test_flags_are_tags_and_a_renamed_file_goes_by_its_image_path(tmp_path):
+    file = labelme({"label": "__ignore__"}, flags={"night": True, "day": False}, imagePath="..\\x\\b.jpg")
+    assert tags(make(tmp_path, files={"json/7.json": file})) == {"b.jpg": {"night"}}
+
+
+def test_the_polygons_of_a_group_are_one_object_in_coco(tmp_path):
+    parts = [[[0, 0], [10, 0], [10, 10]], [[50, 0], [60, 0], [60, 20]]]
+    file = labelme(*({"label": "cat", "points": part, "group_id": 1} for part in parts))
+    export(make(tmp_path / "set", files={"a.json": file}), "coco", tmp_path / "out.json")
+    [annotation] = json.loads((tmp_path / "out.json").read_text())["annotations"]
+    assert annotation["segmentation"] == [[0, 0, 10, 0, 10, 10], [50, 0, 60, 0, 60, 20]]
+    assert (annotation["bbox"], annotation["area"]) == ([0, 0, 60, 20], 150)
+
+
+def test_a_broken_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"b\.json: it is not valid LabelMe JSON"):
+        read(make(tmp_path, files={"a.json": labelme(), "b.json": "{"}))
