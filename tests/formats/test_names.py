@@ -27,6 +27,7 @@ def match(tmp_path):
         ("caf%C3%A9", "café.jpg"),
         ("images/0a1b2c3d__caf%C3%A9", "café.jpg"),
         ("/data/upload/1/20240101-b.png", "sub/b.png"),
+        ("../../label-studio/media/upload/3/5d2ac555-b.png", "sub/b.png"),
         ("b.CR2", "sub/b.png"),
         ("7", "007.jpg"),
         ("10", "train/10.jpg"),

@@ -19,8 +19,9 @@ from bagwise.core.words import word_key
 from bagwise.formats.atomic import write_atomically
 from bagwise.formats.parsing import reading
 from bagwise.formats.tables.cells import NO, YES, guarded, join_tags, split_tags
+from bagwise.formats.tables.file_types import read_sheets
 from bagwise.formats.tables.headers import header_key
-from bagwise.formats.tables.sheet import HEADER_ROWS, Sheet, read_sheets
+from bagwise.formats.tables.sheet import HEADER_ROWS, Sheet
 from bagwise.formats.values import number
 
 NOT_FEATURES = ("bag", "label", "instancelabel", "instanceclass")

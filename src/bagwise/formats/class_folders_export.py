@@ -56,7 +56,6 @@ def write(export: Export, out: Path, *, format: str = "folders") -> None:
         export.notes.append(f"An underscore stands for what a folder's name cannot hold: {some(renamed, 3)}.")
     if export.predictions:
         export.notes.append("A folder per class has no place for predictions.")
-    export.holds_boxes = False
 
 
 def refuse_mixing(export: Export, out: Path) -> None:

@@ -57,9 +57,8 @@ class Export:
     """Writers add a sentence on whatever else they leave out, or the user needs to use the files."""
     beside: dict[str, str] = field(default_factory=dict)
     """Writers add the text of a file that goes beside the export, by the ending of its name."""
-    holds_boxes: bool = True
-    """Whether the written format has a place for answers about boxes."""
-    holds_amounts: bool = True
+    lost: set[str] = field(default_factory=set)
+    """What the written format has no place for, such as "boxes", "captions" or "amounts"."""
 
     @cached_property
     def images(self) -> list[str]:
@@ -206,6 +205,8 @@ class Export:
             for image in changed
             for word in self.tagging.tag_sets.get(image, ())
         ]
+        edits = sum(len(self.box_edits.get(image, ())) for image in written)
+        captions = [image for image, _ in self.recaptioned if image not in self.excluded]
         items = {(self.tagging.consignments.get(image, image), word) for image, word in self.amounts}
         return Changes(
             added=sum((image, word) not in unwritten for image in written for word in self.added(image)),
@@ -213,7 +214,7 @@ class Export:
             replaced=sum(
                 fate not in ("", word) and image not in self.left_out for image, word, fate in fates
             ),
-            boxes=sum(len(self.box_edits.get(image, ())) for image in written) if self.holds_boxes else 0,
-            captions=sum(image not in self.excluded for image, _ in self.recaptioned),
-            amounts=len(items) if self.holds_amounts else 0,
+            boxes=0 if self.lost & {"boxes", "answers about single boxes"} else edits,
+            captions=0 if "captions" in self.lost else len(captions),
+            amounts=0 if "amounts" in self.lost else len(items),
         )

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bagwise.core.errors import bad_file
-from bagwise.core.tags import Tagging
 from bagwise.formats.atomic import draft_for, write_atomically, writing
 from bagwise.formats.claims import Source
 from bagwise.formats.export import Export
@@ -18,7 +17,7 @@ Place = Callable[[str], Path]
 
 
 @contextmanager
-def export_folder(out: Path, format: str, export: Export | Tagging) -> Iterator[Place]:
+def export_folder(out: Path, format: str, export: Export) -> Iterator[Place]:
     """Collect the files in a hidden folder, and move them to `out` when all are written."""
     if out.exists() and not out.is_dir():
         raise bad_file(out, cause="it is a file, but this export has many", fix="Name a folder")
@@ -38,17 +37,15 @@ def export_folder(out: Path, format: str, export: Export | Tagging) -> Iterator[
         with writing(out):
             draft.mkdir(parents=True)
             yield place
-            tagging, overwrite = (
-                (export, False) if isinstance(export, Tagging) else (export.tagging, export.overwrite)
+            written = set(names.values())
+            move_export(
+                draft, out, written, format=format, tagging=export.tagging, overwrite=export.overwrite
             )
-            move_export(draft, out, set(names.values()), format=format, tagging=tagging, overwrite=overwrite)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def write_copies(
-    source: Source, out: Path, export: Export | Tagging, copy: Callable[[Path, Path], None]
-) -> None:
+def write_copies(source: Source, out: Path, export: Export, copy: Callable[[Path, Path], None]) -> None:
     """Call `copy(file, target)` for each file. One file goes to `out`, several into a folder `out`."""
     if len(source.files) == 1 and not out.is_dir():
         with write_atomically(out) as draft:

@@ -78,7 +78,7 @@ class ImageNames:
                 firm[name] = image
                 continue
             path = _cleaned(name)
-            if path.startswith("../"):
+            if path.startswith("../") and "/upload/" not in path:  # Label Studio names its own store so.
                 path = posixpath.normpath(home + path)
                 if not path.startswith(self._root):
                     continue

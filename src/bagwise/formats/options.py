@@ -46,6 +46,7 @@ EXPORT_FORMATS = (
     "yolo",
     "label-studio",
     "folders",
+    "text",
     "xmp",
     "answers",
     "log",

@@ -19,10 +19,19 @@ _WRITERS = {
     "yolo": "annotations.yolo_export:write",
     "label-studio": "annotations.label_studio_export:write",
     "folders": "class_folders_export:write",
+    "text": "word_files:write",
     "xmp": "keywords.write:write",
+}
+_KEPT_BY = {
+    "boxes": "The formats coco, yolo, voc, label-studio and jsonl do.",
+    "answers about single boxes": "The formats coco, yolo, voc, label-studio and jsonl do.",
+    "splits": "The formats csv, jsonl, coco, yolo, voc and folders do.",
+    "captions": "The formats csv, jsonl and text do.",
+    "amounts": "The format table does.",
 }
 _WITHOUT_BOXES = ("csv", "xlsx", "folders", "text", "xmp")
 _WITHOUT_SPLITS = ("text", "xmp")
+_WITHOUT_CAPTIONS = ("voc", "yolo", "label-studio", "folders", "xmp")
 
 
 def write_tags(export: Export, format: str, out: Path) -> Path | None:
@@ -53,15 +62,14 @@ def _beside(export: Export, out: Path, ending: str) -> Path:
 
 
 def _note_losses(export: Export, format: str) -> None:
-    export.holds_boxes &= format not in (*_WITHOUT_BOXES, "table")
-    if format in _WITHOUT_BOXES and export.tagging.objects:
-        export.notes.append("It holds no boxes. The formats coco, yolo, voc, label-studio and jsonl do.")
-    if format == "table" and export.box_edits:
-        export.notes.append(
-            "Answers about single boxes are not in it. Export coco, yolo, voc or jsonl for those."
-        )
-    export.holds_amounts = format == "table"
-    if export.amounts and not export.holds_amounts:
-        export.notes.append("Corrected quantities are not in it. The format table holds them.")
-    if format in _WITHOUT_SPLITS and export.tagging.splits:
-        export.notes.append("It holds no splits.")
+    """Say what the source or the answers have that the format has no place for."""
+    tagging = export.tagging
+    losses = {
+        "boxes": format in _WITHOUT_BOXES and tagging.objects,
+        "answers about single boxes": format == "table" and export.box_edits,
+        "splits": format in _WITHOUT_SPLITS and tagging.splits,
+        "captions": format in _WITHOUT_CAPTIONS and tagging.captions,
+        "amounts": format != "table" and (tagging.amounts or export.amounts),
+    }
+    export.lost.update(what for what, is_lost in losses.items() if is_lost)
+    export.notes += [f"It holds no {what}. {_KEPT_BY[what]}" for what in losses if what in export.lost]

@@ -19,17 +19,31 @@ def test_objects_give_tags_boxes_and_empty_images(tmp_path):
     assert "annotation 9" in tagging.warnings[0]
 
 
-def test_a_caption_is_one_tag_and_stays_a_caption(tmp_path):
-    document = {
-        "images": [{"id": 5, "file_name": "a.jpg"}],
-        "annotations": [{"image_id": 5, "caption": "A cat; a dog. "}],
-    }
-    folder = make(tmp_path / "images", files={"x.json": document})
-    assert tags(folder) == {"a.jpg": {"A cat; a dog."}}
-    export(folder, "coco", tmp_path / "out.json", {"a.jpg": ["A hen"]})
-    assert json.loads((tmp_path / "out.json").read_text())["annotations"] == [
-        {"id": 1, "image_id": 5, "caption": "A hen"}
+def test_captions_are_no_tags_and_are_corrected_in_place(tmp_path):
+    captions = [
+        {"id": id, "image_id": 5, "caption": text} for id, text in enumerate(["A cat; a dog. ", "B", "C"])
     ]
+    document = {"images": [{"id": 5, "file_name": "a.jpg"}], "annotations": captions}
+    folder = make(tmp_path / "images", files={"x.json": document})
+    assert (tags(folder), read(folder).captions) == ({}, {"a.jpg": ("A cat; a dog.", "B", "C")})
+    export(
+        folder,
+        "coco",
+        tmp_path / "out.json",
+        recaptioned={("a.jpg", "A cat; a dog."): "A hen", ("a.jpg", "B"): ""},
+    )
+    assert json.loads((tmp_path / "out.json").read_text())["annotations"] == [
+        captions[0] | {"caption": "A hen"},
+        captions[2],
+    ]
+
+
+def test_the_captions_of_another_format_become_a_file_of_captions(tmp_path):
+    caption = "A black cat is asleep on the sofa in the sun."
+    folder = make(tmp_path / "images", files={"a.caption": caption})
+    export(folder, "coco", tmp_path / "out.json")
+    assert read(folder, tags=tmp_path / "out.json").captions == {"a.jpg": (caption,)}
+    assert exported(folder, "voc", tmp_path / "voc").notes[0].startswith("It holds no captions.")
 
 
 def test_split_files_are_one_source_and_each_gets_a_copy(tmp_path):

@@ -89,12 +89,16 @@ def test_hugging_face_loads_a_corrected_copy_of_its_metadata(load, tmp_path):
 
 
 def test_hugging_face_loads_the_splits_and_boxes_of_new_tables(load, tmp_path):
-    folder = coco_set(tmp_path / "set", polygons=False)
+    files = {
+        "train.json": coco({"a.jpg": [("cat", CAT), ("dog", DOG)]}),
+        "val.json": coco({"b.jpg": [("cat", CAT)]}),
+    }
+    folder = make(tmp_path / "set", "a.jpg b.jpg", files)
     for format in ("csv", "jsonl"):
         export(folder, format, tmp_path / f"out.{format}")
         rows = load("table", tmp_path / f"out.{format}")
-        assert [(row["image"], row["split"]) for row in rows] == [(own, own[:-6]) for own in IMAGES.split()]
-    assert rows[2]["objects"] == {"category": ["cat", "dog"], "bbox": [CAT, DOG]}
+        assert [(row["image"], row["split"]) for row in rows] == [("a.jpg", "train"), ("b.jpg", "val")]
+    assert rows[0]["objects"] == {"category": ["cat", "dog"], "bbox": [CAT, DOG]}
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")

@@ -150,7 +150,7 @@ def _read_entries(
         elif entry.predicted or (image := found.get(picture.name)) is None:
             continue
         elif entry.is_caption:
-            claims.add_object(image, (entry.caption or "").strip(), None)
+            claims.add_caption(image, (entry.caption or "").strip())
         else:
             for segment in entry.segments_info or (entry,):
                 if (word := words.get(str(segment.category_id))) is None:

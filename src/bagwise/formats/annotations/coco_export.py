@@ -77,11 +77,16 @@ class _File:
         self.pictures = {found[own.name]: own for own in self.parsed["images"] if own.name in found}
         self.words = {str(category.id): category.word for category in self.parsed["categories"]}
         self.ids = {word_key(category.word): category.id for category in self.parsed["categories"]}
-        self.captions = any(entry.is_caption for entry in self.parsed["annotations"])
+        if objects.in_copy:
+            self.captions = any(entry.is_caption for entry in self.parsed["annotations"])
+        else:  # COCO's readers expect a file of objects or one of captions.
+            self.captions = bool(self.export.tagging.captions) and not self.export.tagging.tag_sets
+            if self.export.tagging.captions and not self.captions:
+                self.export.lost.add("captions")
 
     def save(self, target: Path, unlisted: list[str], new_id: Callable[[str], int]) -> None:
         export, objects, self.new_id = self.export, self.objects, new_id
-        for word in () if objects.in_copy else objects.classes():
+        for word in () if objects.in_copy or self.captions else objects.classes():
             self._label(word)
         wanted = [image for image in (*self.pictures, *unlisted) if image not in export.excluded]
         kept = objects.complete(wanted, needs_box=objects.has_boxes)
@@ -134,13 +139,14 @@ class _File:
         image, picture = self.images.get(str(annotation.image_id), (None, None))
         if image in self.gone:
             return None
-        if image is None or picture is None or annotation.predicted or not self.export.changed(image):
+        if image is None or picture is None or annotation.predicted:
+            return raw
+        if annotation.is_caption:
+            new = self.export.recaptioned.get((image, (annotation.caption or "").strip()))
+            return raw if new is None else msgspec.json.decode(raw) | {"caption": new} if new else None
+        if not self.export.changed(image):
             return raw
         entry: Json = msgspec.json.decode(raw)
-        if annotation.is_caption:
-            caption = entry["caption"].strip()
-            fate = self.export.fate(image, caption)
-            return raw if fate == caption else entry | {"caption": fate} if fate else None
         size = self.export.names.stated_size(image, picture.width, picture.height)
         if annotation.segments_info:
             pairs = zip(entry["segments_info"], annotation.segments_info, strict=True)
@@ -163,6 +169,8 @@ class _File:
         return entry if fate == word else entry | self._label(fate)
 
     def _new(self, image: str) -> Iterator[Json]:
+        if self.captions and not self.objects.in_copy:
+            yield from map(self._label, self.export.captions(image))
         for own in self.objects.new(image):
             yield self._object(image, own)
         for word in () if self.objects.has_boxes else self.objects.boxless(image):
