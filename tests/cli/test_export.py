@@ -20,7 +20,7 @@ def export(folder, *arguments):
 
 
 def rows(path):
-    with path.open(newline="", encoding="utf-8") as file:
+    with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.reader(file))
 
 
@@ -45,8 +45,8 @@ def answered(tmp_path):
     with Project.open(folder) as project:
         first, second = ({"image": name, "picture": own} for name, own in project.workspace.pictures.items())
         answers = [
-            Answer(about="merge", yes=True, word="cats", text="cat"),
-            Answer(about="tag", yes=False, word="dog", text="fox", claimed=True, **first),
+            Answer(about="merge", yes=True, word="cats", replacement="cat"),
+            Answer(about="tag", yes=False, word="dog", replacement="fox", claimed=True, **first),
             Answer(about="tag", yes=True, word="fox", **first),
             Answer(about="tag", yes=False, word="hen", claimed=True, **first),
             Answer(about="tag", yes=True, word="owl", **first),

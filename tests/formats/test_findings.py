@@ -83,7 +83,6 @@ def test_an_unclear_verdict_file_is_refused_before_any_row(tmp_path, content, me
             image=text,
             word=st.sampled_from(["cow", "é\u2028"]),
             replacement=text,
-            text=st.just(""),
             box=st.none(),
             new_box=st.none(),
             mask=st.sampled_from(["", pack_mask(np.eye(3, dtype=bool))]),

@@ -1,10 +1,14 @@
+import csv
+import getpass
 import shutil
+from datetime import datetime
 
 import numpy as np
 import pytest
 
 from bagwise import Finding, InputError, Project
-from bagwise.core.answers import Answer, pack_mask
+from bagwise.core.answers import Answer, ConflictError, pack_mask
+from bagwise.project.answer import Answering
 from tests.processes import run
 from tests.tiny import draw, write_tags
 
@@ -112,3 +116,85 @@ def test_an_answers_file_keeps_the_order_of_answers_that_contradict_each_other(p
     new = Project.open(project.workspace.folder, tmp_path / "new")
     new.answer_from(tmp_path / "answers.jsonl")
     assert tag_sets(new)["00.png"] == ("dog",)
+
+
+def test_a_removed_spelling_takes_no_other_with_it_when_they_are_merged(project):
+    write_tags(project.workspace.folder, {"00.png": "auto;car"})
+    project.tag("00.png", "car")
+    project.tag("00.png", "auto", False)
+    project.merge("auto", "car")
+    assert tag_sets(project)["00.png"] == ("car",)
+
+
+def test_a_tag_removed_under_a_merge_stays_removed_without_it(project):
+    write_tags(project.workspace.folder, {"00.png": "cows;hen", "01.png": "cows"})
+    merge = project.merge("cows", "cow")
+    project.tag("00.png", "cow", False)
+    project.undo(merge)
+    assert tag_sets(project) == {"00.png": ("hen",), "01.png": ("cows",)}
+
+
+def two_tabs(project):
+    seen = project.workspace.records.revision()
+    return [Answering(project.workspace, since=seen, client=tab) for tab in "ab"]
+
+
+def test_of_two_answers_to_one_finding_the_second_is_refused_but_ones_own_may_be_changed(project):
+    finding, (a, b) = Finding("wrong", "00.png", "dog", 1, "yes"), two_tabs(project)
+    project.workspace.records.by = "Ana"
+    a.store(a.finding(finding, False))
+    with pytest.raises(ConflictError, match="Ana has answered 'dog' on 00.png otherwise"):
+        b.store(b.finding(finding, True, replacement="fox"))
+    assert tag_sets(project)["00.png"] == ("cat", "dog")
+    a.store(a.finding(finding, True))
+    assert tag_sets(project)["00.png"] == ("cat",)
+
+
+def test_the_same_answer_again_changes_nothing_so_one_undo_takes_it_back(project):
+    first, second = (tab.store(tab.tag("00.png", "dog", False)) for tab in two_tabs(project))
+    assert second == 0
+    project.undo(first)
+    assert tag_sets(project)["00.png"] == ("cat", "dog")
+
+
+def test_both_sides_of_a_duplicate_cannot_be_dropped(project):
+    a, b = two_tabs(project)
+    left, right = a.exclusion("00.png", copy_of="01.png"), b.exclusion("01.png", copy_of="00.png")
+    a.store(left)
+    with pytest.raises(ConflictError, match="only copy left"):
+        b.store(right)
+    assert project.workspace.corrections().excluded == {"00.png"}
+
+
+@pytest.mark.parametrize("pair", [("01.png", "00.png"), ("00.png", "01.png")])
+def test_a_confirmed_leak_leaves_the_evaluation_split(project, tmp_path, pair):
+    rows = "image,tags,split\n00.png,cat,train\n01.png,cat,test\n02.png,cat,train\n"
+    (project.workspace.folder / "tags.csv").write_text(rows)
+    project.answer(Finding("duplicate", "02.png", "", 1, "yes", "00.png"), True)
+    leak = Finding("duplicate", pair[0], "", 1, "yes", pair[1])
+    project.answer(leak, True)
+    assert project.export(tmp_path / "out.csv").excluded == 1
+    assert "01.png" not in (tmp_path / "out.csv").read_text()
+    project.answer(leak, False)
+    assert not project.workspace.corrections().excluded
+
+
+def test_the_log_lists_who_said_what_and_when_also_if_it_was_reversed_or_undone(project, tmp_path):
+    folder, verdicts, out = project.workspace.folder, tmp_path / "verdicts.csv", tmp_path / "log.csv"
+    verdicts.write_text(
+        "finding,image,tag,verdict,by,note\nwrong,00.png,dog,yes,Zoë,=1+1\nwrong,01.png,dog,yes,,", "utf-8"
+    )
+    run("answer", folder, "--from", verdicts, "--by", "Ana")
+    project.tag("00.png", "dog", note="It is behind the door")
+    Project.open(folder, by="Bo").undo(project.exclude("02.png"))
+    assert "4 answers" in run("export", folder, "--format", "log", "--out", out)[0]
+    with out.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    me, columns = getpass.getuser(), ("by", "image", "tag", "note", "answer", "undone", "stands", "undone_by")
+    assert [tuple(map(row.get, columns)) for row in rows] == [
+        ("Zoë", "00.png", "dog", "'=1+1", "no", "no", "no", ""),
+        ("Ana", "01.png", "dog", "", "no", "no", "yes", ""),
+        (me, "00.png", "dog", "It is behind the door", "yes", "no", "yes", ""),
+        (me, "02.png", "", "", "yes", "yes", "no", "Bo"),
+    ]
+    assert all(datetime.fromisoformat(row["time"]).tzinfo for row in rows)

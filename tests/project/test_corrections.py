@@ -10,7 +10,7 @@ def tag(word, yes, *, claimed):
 
 
 def merge(word, into):
-    return Answer(about="merge", yes=True, word=word, text=into)
+    return Answer(about="merge", yes=True, word=word, replacement=into)
 
 
 def corrected(tags, *answers, pictures=None):
@@ -49,7 +49,7 @@ def test_identical_twins_share_an_answer():
 
 
 def test_a_mismatch_keeps_confirmed_words_and_lapses_with_a_new_tag_set():
-    mismatch = Answer(about="mismatch", yes=True, image="a.jpg", picture="A", text="cat\ndog")
+    mismatch = Answer(about="mismatch", yes=True, image="a.jpg", picture="A", tag_set=("cat", "dog"))
     assert corrected({"a.jpg": ("dog", "cat")}, tag("cat", True, claimed=True), mismatch).tag_sets[
         "a.jpg"
     ] == ("cat",)
@@ -64,7 +64,7 @@ def test_merges_chain_and_can_be_reversed():
 
 
 def test_an_exclusion_follows_its_copy_and_never_takes_the_twin_that_was_to_stay():
-    exclusion = Answer(about="exclude", yes=True, image="test/1.jpg", picture="A", text="train/1.jpg")
+    exclusion = Answer(about="exclude", yes=True, image="test/1.jpg", picture="A", twins=("train/1.jpg",))
 
     def excluded(*names):
         return corrected({}, exclusion, pictures=dict.fromkeys(names, "A")).excluded

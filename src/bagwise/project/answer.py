@@ -53,7 +53,7 @@ class Answering:
         match kind.target:
             case "pattern":
                 return [Answer(about="confusion", yes=right, word=word)]
-            case "tag" if self._captions(image, word):
+            case "tag" if name == "wrong" and self._is_caption(image, word):
                 return self.caption(image, word, holds, text=replacement)
             case "tag" if replacement and not holds and self._key(replacement) != self._key(word):
                 return self.tag(image, word, False, replacement=replacement) + self.tag(
@@ -208,6 +208,12 @@ class Answering:
         if or_new and _is_valid(named.box):
             return [ObjectState(named, named, claimed=False)]
         raise _gone(f"{image} has no box of {word!r} at that place")
+
+    def _is_caption(self, image: str, word: str) -> bool:
+        """One that the source has lost since must not be taken for a tag."""
+        return bool(
+            self._captions(image, word) or (image in self._tagging.captions and not self.now(image).tags())
+        )
 
     def _captions(self, image: str, caption: str) -> list[CaptionState]:
         states = self.now(image).captions if image in self._tagging.captions else []
