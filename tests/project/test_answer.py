@@ -143,7 +143,7 @@ def test_of_two_answers_to_one_finding_the_second_is_refused_but_ones_own_may_be
     finding, (a, b) = Finding("wrong", "00.png", "dog", 1, "yes"), two_tabs(project)
     project.workspace.records.by = "Ana"
     a.store(a.finding(finding, False))
-    with pytest.raises(ConflictError, match="Ana has answered 'dog' on 00.png otherwise"):
+    with pytest.raises(ConflictError, match=r"Ana has answered 'dog' on 00\.png otherwise"):
         b.store(b.finding(finding, True, replacement="fox"))
     assert tag_sets(project)["00.png"] == ("cat", "dog")
     a.store(a.finding(finding, True))

@@ -1,4 +1,4 @@
-"""Random work by two people, one in Python and one in the page, against a plain model of what answers mean."""
+"""Random work by two people, one in Python and one in the page, against a plain model of their answers."""
 
 import shutil
 import tempfile

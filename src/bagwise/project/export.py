@@ -24,6 +24,7 @@ from bagwise.project.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
+_NEED_BOXES = ("coco", "voc", "yolo")
 _WITHOUT_BOXES = ("csv", "xlsx", "table", "folders", "text", "xmp")
 """For these, no image need be opened to find where a concept shows."""
 
@@ -38,10 +39,18 @@ class Exported:
     added: int = 0
     removed: int = 0
     replaced: int = 0
+    boxes: int = 0
+    captions: int = 0
+    amounts: int = 0
+    """The first three count tags. All six count only the corrections that are in the files."""
     excluded: int = 0
+    left_out: int = 0
+    """Images that the format cannot hold without claiming more than is known."""
     predictions: int | None = None
     to_annotate: Path | None = None
-    """The list of tags that were left out because the format needs a box."""
+    """The list of what was left out because the format needs a box."""
+    notes: tuple[str, ...] = ()
+    """Whatever else is not in the files, or is needed to use them."""
 
     @property
     def changed(self) -> int:
@@ -50,17 +59,21 @@ class Exported:
     def __str__(self) -> str:
         if self.answers is not None:
             return f"Wrote {counted(self.answers, 'answer')} to {self.path}."
-        parts = [f"{counted(self.changed, 'tag')} changed"]
+        tags = f"{counted(self.changed, 'tag')} changed"
         if self.changed:
-            parts[0] += f" ({self.added:,} added, {self.removed:,} removed, {self.replaced:,} replaced)"
-        if self.excluded:
-            parts.append(f"{counted(self.excluded, 'image')} excluded")
-        if self.predictions is not None:
-            parts.append(counted(self.predictions, "prediction"))
-        text = f"Wrote {self.path}: {', '.join(parts)}."
+            tags += f" ({self.added:,} added, {self.removed:,} removed, {self.replaced:,} replaced)"
+        counts = {
+            f"{self.boxes:,} {'box' if self.boxes == 1 else 'boxes'} changed": self.boxes,
+            f"{counted(self.captions, 'caption')} changed": self.captions,
+            f"{counted(self.amounts, 'amount')} changed": self.amounts,
+            f"{counted(self.excluded, 'image')} excluded": self.excluded,
+            f"{counted(self.left_out, 'image')} left out": self.left_out,
+            counted(self.predictions or 0, "prediction"): self.predictions is not None,
+        }
+        lines = [f"Wrote {self.path}: {', '.join([tags, *filter(counts.get, counts)])}."]
         if self.to_annotate:
-            text += f"\nTags that need a box are not in it, but in {self.to_annotate}."
-        return text
+            lines.append(f"What needs a box is not in it, but listed in {self.to_annotate}.")
+        return "\n".join([*lines, *self.notes])
 
 
 def export(
@@ -91,35 +104,58 @@ def export(
         predicted = _taught(workspace, concepts, format)
     if check and accept_above is not None:
         predicted = [*(predicted or ()), *_suggested(check(), accept_above)]
-    if corrections.conflicts:
-        image, word = next(iter(corrections.conflicts))
-        message = "Tags edited in the source after their answer stay as edited (%d), such as %r on %s."
-        log.warning(message, len(corrections.conflicts), word, image)
+    written = [out]
+
+    def claim(path: Path) -> None:
+        refuse_target(workspace, path, overwrite=overwrite)
+        written.append(path)
+
     content = Export(
         names=ImageNames(workspace.folder, workspace.names),
         options=ReadOptions(**tagging.options),
         tagging=tagging,
         tag_sets=corrections.tag_sets,
         replaced=corrections.replaced,
+        box_edits=corrections.box_edits,
+        recaptioned=corrections.recaptioned,
+        amounts=corrections.new_amounts,
         excluded=corrections.excluded,
         predictions=None if predicted is None else _by_image(predicted, corrections),
+        overwrite=overwrite,
+        claim=claim,
     )
+    listed = out.resolve().with_name(f"{out.resolve().stem}.to-annotate.csv")
+    if format in _NEED_BOXES:  # Now, so that a refusal does not come after half of the work.
+        refuse_target(workspace, listed, overwrite=overwrite)
     to_annotate = write_tags(content, format, out)
-    note_written(workspace, out)
+    if format in _NEED_BOXES and not to_annotate and is_unchanged(workspace, listed):
+        listed.unlink()
+    note_written(workspace, *written)
     _keep_source(workspace, out)
-    changed = list(filter(content.changed, content.images))
-    fates = [
-        (word, content.fate(image, word)) for image in changed for word in tagging.tag_sets.get(image, ())
-    ]
+    held = (own for image, own in (content.predictions or {}).items() if image not in content.left_out)
     return Exported(
         path=out,
-        added=sum(len(content.added(image)) for image in changed),
-        removed=sum(not fate for _, fate in fates),
-        replaced=sum(fate not in ("", word) for word, fate in fates),
+        **content.changes()._asdict(),
         excluded=len(corrections.excluded),
-        predictions=None if content.predictions is None else sum(map(len, content.predictions.values())),
+        left_out=len(content.left_out),
+        predictions=None if predicted is None else sum(map(len, held)),
         to_annotate=to_annotate,
+        notes=(*content.notes, *_open_matters(corrections)),
     )
+
+
+def _open_matters(corrections: Corrections) -> Iterator[str]:
+    """What the export holds as the source has it, though a person has said otherwise."""
+    if corrections.conflicts:
+        (image, word), count = next(iter(corrections.conflicts)), len(corrections.conflicts)
+        example = f"{word!r} on {image}"
+        yield f"Tags edited in the source after their answer stay as edited ({count:,}), such as {example}."
+    if corrections.unmended:
+        first, count = corrections.unmended[0], len(corrections.unmended)
+        yield (
+            "Corners, phrases or amounts that are known to be wrong but have no new value stay as they are "
+            f"({count:,}), such as {first.phrase or first.word!r} on {first.image}."
+        )
 
 
 def _export_answers(workspace: Workspace, out: Path, format: str, *, overwrite: bool) -> Exported:
