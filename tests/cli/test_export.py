@@ -57,9 +57,13 @@ def answered(tmp_path):
 
 
 def test_answers_relabel_boxes_and_the_changes_are_counted(answered, tmp_path):
-    result = export(answered[0], "--format", "coco", "--out", tmp_path / "out.json")
-    assert "4 tags changed (1 added, 1 removed, 2 replaced), 1 image excluded" in result.stdout
-    assert "out.to-annotate.csv" in result.stdout
+    arguments = answered[0], "--format", "coco", "--out", tmp_path / "out.json"
+    result = export(*arguments)
+    assert "(0 added" in result.stdout and "1 image left out" in result.stdout  # Its owl has no box.
+    assert rows(tmp_path / "out.to-annotate.csv")[1] == ["a.jpg", "owl"]
+    Project.open(answered[0]).tag("a.jpg", "owl", False)
+    assert "3 tags changed (0 added, 1 removed, 2 replaced), 1 image excluded" in export(*arguments).stdout
+    assert not (tmp_path / "out.to-annotate.csv").exists()
     document = json.loads((tmp_path / "out.json").read_text())
     names = {category["id"]: category["name"] for category in document["categories"]}
     assert [names[own["category_id"]] for own in document["annotations"]] == ["cat", "fox"]

@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any
 
 from bagwise.core.answers import TAG_SET_MARK, Answer, ConflictError, Subject, merged_words, other_spellings
@@ -294,12 +293,6 @@ def _is_valid(box: Box) -> bool:
 
 def _gone(cause: str) -> ConflictError:
     return ConflictError(f"{cause}, so that answer was not stored. Check again.")
-
-
-def answer_from(workspace: Workspace, path: Path) -> int:  # BRIDGE
-    from bagwise.project.answer_files import answer_from
-
-    return answer_from(workspace, path)
 
 
 def _yes_or_no(value: object) -> bool:

@@ -13,6 +13,7 @@ from bagwise.core.findings import Finding
 from bagwise.findings.kinds import KINDS
 from bagwise.formats.findings import VerdictRow, unscrambled
 from bagwise.formats.values import number
+from bagwise.project.check.settings import CheckSettings
 from bagwise.project.workspace import Workspace
 
 _MONTHS = {name.lower(): month for month, name in enumerate(calendar.month_abbr) if name}
@@ -97,8 +98,6 @@ class VerdictWords:
 
     @cached_property
     def _described(self) -> set[str]:
-        from bagwise.project.check.settings import CheckSettings
-
         reference = CheckSettings(self._workspace).reference()
         words = set(chain(*reference.workspace.corrections().tag_sets.values())) if reference else set()
         vocabulary = self._tagging.vocabulary

@@ -1,14 +1,18 @@
 """What a project remembers of how to check it: the words to ignore, and the reference."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.formats.options import ReadOptions
 from bagwise.project.aliases import AnyPath
-from bagwise.project.check.reference import Reference
 from bagwise.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bagwise.project.check.reference import Reference
 
 Places = dict[str, list[str]]
 """Where a reference's "folder" is, and its "tags" and "project" if they were given."""
@@ -50,6 +54,8 @@ class CheckSettings:
         return self._opened(chosen) if chosen else None
 
     def _opened(self, chosen: Places) -> Reference:
+        from bagwise.project.check.reference import Reference  # It imports all the methods.
+
         paths = {name: self._workspace.recalled(places) for name, places in chosen.items()}
         self._refuse_unfit(paths["folder"])
         options = ReadOptions(
