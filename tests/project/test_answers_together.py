@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 from starlette.testclient import TestClient
@@ -217,4 +217,6 @@ class TwoPeople(RuleBasedStateMachine):
 
 
 TestTwoPeople = TwoPeople.TestCase
-TestTwoPeople.settings = settings(max_examples=12, stateful_step_count=25)
+TestTwoPeople.settings = settings(
+    max_examples=12, stateful_step_count=25, phases=[Phase.generate]
+)  # Shrinking takes minutes.
