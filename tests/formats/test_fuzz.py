@@ -50,7 +50,7 @@ SOURCES = {
         },
     ),
     "cvat": (
-        "yolo",
+        "cvat",
         {
             "x.xml": cvat(
                 {
@@ -61,7 +61,7 @@ SOURCES = {
         },
     ),
     "labelme": (
-        "coco",
+        "labelme",
         {"a.json": labelme({"label": "cat", "points": [[1, 2], [9, 9]], "shape_type": "circle"})},
     ),
     "voc": ("voc", {"a.xml": voc("cat", "dog")}),

@@ -106,6 +106,10 @@ class Claims:
         if word and crowd:
             self.partly_boxed.setdefault(image, []).append(word)
 
+    def add_classes(self, words: Iterable[str]) -> None:
+        """Declare classes in their order. The files of several splits each declare them again."""
+        self.classes = list(dict.fromkeys([*self.classes, *filter(None, words)]))
+
     def add_caption(self, image: str, caption: str) -> None:
         if caption:
             self.captions.setdefault(image, []).append(caption)

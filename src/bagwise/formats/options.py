@@ -45,6 +45,8 @@ EXPORT_FORMATS = (
     "voc",
     "yolo",
     "label-studio",
+    "cvat",
+    "labelme",
     "folders",
     "text",
     "xmp",

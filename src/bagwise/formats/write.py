@@ -18,6 +18,8 @@ _WRITERS = {
     "voc": "annotations.voc_export:write",
     "yolo": "annotations.yolo_export:write",
     "label-studio": "annotations.label_studio_export:write",
+    "cvat": "annotations.shapes_export:write_cvat",
+    "labelme": "annotations.shapes_export:write_labelme",
     "folders": "class_folders_export:write",
     "text": "word_files:write",
     "xmp": "keywords.write:write",

@@ -1,6 +1,9 @@
+from xml.etree import ElementTree
+
 import pytest
 
 from bagwise.core.errors import InputError
+from bagwise.core.tags import Box, BoxEdit
 from tests.formats.folders import cvat, export, make, read, rounded, tags
 
 BOX = '<box label="cat" xtl="20" ytl="10" xbr="100" ybr="50"/>'
@@ -49,3 +52,25 @@ def test_a_named_file_is_known_by_its_content_and_a_broken_one_is_named(tmp_path
     path.write_text(path.read_text()[:-5])
     with pytest.raises(InputError, match=r"job\.xml: it is not valid XML"):
         read(tmp_path)
+
+
+def test_a_copy_changes_only_what_was_answered(tmp_path):
+    polygon = '<polygon label="cat" points="0,0;10,0;10,10" z_order="3">'
+    polygon += '<attribute name="age">4</attribute></polygon>'
+    folder = make(
+        tmp_path / "set", files={"x.xml": cvat({"a.jpg": BOX * 3 + polygon, "b.jpg": BOX}, ["cat"])}
+    )
+    half = Box(0, 0, 0.5, 0.5)
+    edits = {
+        "a.jpg": [BoxEdit(0, ""), BoxEdit(2, "dog"), BoxEdit(3, "cat", half), BoxEdit(None, "cat", half)]
+    }
+    changes = {"a.jpg": ["cat", "dog", "owl"]}
+    assert export(folder, "cvat", tmp_path / "out.xml", changes, box_edits=edits, excluded={"b.jpg"}) == [
+        ("a.jpg", "owl")
+    ]
+    tagging = read(folder, tags=tmp_path / "out.xml")
+    assert {image: rounded(own) for image, own in tagging.objects.items()} == {
+        "a.jpg": [("cat", 20, 10, 100, 50), ("dog", 20, 10, 100, 50), *[("cat", 0, 0, 100, 50)] * 2]
+    }
+    moved = ElementTree.parse(tmp_path / "out.xml").find("image/polygon")
+    assert (moved.get("z_order"), moved.findtext("attribute"), tagging.classes) == ("3", "4", ("cat", "dog"))

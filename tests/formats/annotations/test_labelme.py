@@ -3,6 +3,7 @@ import json
 import pytest
 
 from bagwise.core.errors import InputError
+from bagwise.core.tags import Box, BoxEdit
 from tests.formats.folders import export, labelme, make, read, rounded, tags
 
 
@@ -40,3 +41,18 @@ def test_the_polygons_of_a_group_are_one_object_in_coco(tmp_path):
 def test_a_broken_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"b\.json: it is not valid LabelMe JSON"):
         read(make(tmp_path, files={"a.json": labelme(), "b.json": "{"}))
+
+
+def test_a_copy_changes_only_what_was_answered(tmp_path):
+    cat = {"label": "cat", "shape_type": "rectangle", "points": [[20, 10], [100, 50]], "description": "mine"}
+    files = {"a.json": labelme(cat, cat, cat, flags={"day": False, "night": True}), "b.json": labelme(cat)}
+    edits = {
+        "a.jpg": [BoxEdit(0, ""), BoxEdit(2, "dog", Box(0, 0, 1, 1))],
+        "c.jpg": [BoxEdit(None, "cat", Box(0, 0, 1, 1))],
+    }
+    folder, out = make(tmp_path / "set", files=files), tmp_path / "out"
+    export(folder, "labelme", out, {"a.jpg": ["cat", "dog"], "c.jpg": ["cat"]}, box_edits=edits)
+    dog = cat | {"label": "dog", "points": [[0, 0], [200, 100]]}
+    assert json.loads((out / "a.json").read_text()) == labelme(cat, dog, flags={"day": False, "night": False})
+    assert json.loads((out / "b.json").read_text()) == files["b.json"]
+    assert rounded(read(folder, tags=out).objects["c.jpg"]) == [("cat", 0, 0, 200, 100)]

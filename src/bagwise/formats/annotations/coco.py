@@ -110,7 +110,7 @@ def _read_file(path: Path, claims: Claims) -> str:
     if len(pictures) < len({(str(picture.id), picture.name) for picture in document.images}):
         raise bad_file(path, cause="two images have the same id", fix="Give each its own")
     words = {str(category.id): category.word for category in _in_order(document.categories)}
-    claims.classes += [word for word in dict.fromkeys(words.values()) if word not in claims.classes]
+    claims.add_classes(words.values())
     claims.warn(
         path,
         "annotations of an image or category that is not listed",

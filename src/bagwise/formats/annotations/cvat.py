@@ -12,9 +12,10 @@ from bagwise.formats.annotations.geometry import ellipse, rectangle, turned
 from bagwise.formats.annotations.shapes import Shape, add_shapes
 from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
+from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_xml, read_text
 from bagwise.formats.splits import split_of_folder
-from bagwise.formats.values import number
+from bagwise.formats.values import Size, number
 
 
 def find(listing: Listing) -> list[Source]:
@@ -30,23 +31,11 @@ def read(source: Source, claims: Claims) -> str:
 
 
 def _read_file(path: Path, claims: Claims) -> int:
-    root = parse_xml(read_text(path, claims.options.encoding), path)
-    if root.tag != "annotations":
-        raise bad_file(
-            path, cause="it is XML, but not CVAT's <annotations>", fix="Export it as CVAT for images"
-        )
+    root = parse(path, claims.options.encoding)
     labels = (label for label in root.iterfind("meta//labels/label") if not label.findtext("parent"))
-    words = dict.fromkeys(label.findtext("name", "").strip() for label in labels)
-    claims.classes += [word for word in words if word and word not in claims.classes]
+    claims.add_classes(label.findtext("name", "").strip() for label in labels)
     frames = [*root.findall("image"), *_frames_of_tracks(root)]
-    # The export of a project has a folder for each subset, which the names leave out.
-    folders = {part for image in claims.names.images for part in image.split("/")[:-1]}
-    names = [
-        f"{subset}/{frame.get('name', '')}"
-        if (subset := frame.get("subset")) in folders
-        else frame.get("name", "")
-        for frame in frames
-    ]
+    names = image_names(frames, claims.names)
     images = claims.match(names, path)
     is_annotated = any(len(frame) for frame in frames)
     for frame, name in zip(frames, names, strict=True):
@@ -55,18 +44,41 @@ def _read_file(path: Path, claims: Claims) -> int:
         if split := split_of_folder(frame.get("subset", "")):
             claims.splits[image] = split
         if is_annotated:
-            shapes = [
-                Shape(
-                    own.get("label", "").strip(),
-                    _polygon(own),
-                    own.get("group_id"),
-                    _is_set(own, "difficult"),
-                    _is_set(own, "is_?crowd"),
-                )
-                for own in frame
-            ]
-            add_shapes(claims, image, shapes, number(frame.get("width")), number(frame.get("height")))
+            add_shapes(claims, image, shapes_of(frame), size_of(frame, image, claims.names))
     return len(frames)
+
+
+def parse(path: Path, encoding: str | None) -> Element:
+    root = parse_xml(read_text(path, encoding), path)
+    if root.tag != "annotations":
+        raise bad_file(
+            path, cause="it is XML, but not CVAT's <annotations>", fix="Export it as CVAT for images"
+        )
+    return root
+
+
+def image_names(frames: list[Element], images: ImageNames) -> list[str]:
+    """The export of a project has a folder for each subset, which its names leave out."""
+    folders = {part for image in images.images for part in image.split("/")[:-1]}
+    named = ((frame.get("subset"), frame.get("name", "")) for frame in frames)
+    return [f"{subset}/{name}" if subset in folders else name for subset, name in named]
+
+
+def size_of(frame: Element, image: str, names: ImageNames) -> Size:
+    return names.stated_size(image, number(frame.get("width")), number(frame.get("height")))
+
+
+def shapes_of(frame: Element) -> list[Shape]:
+    return [
+        Shape(
+            own.get("label", "").strip(),
+            _polygon(own),
+            own.get("group_id"),
+            _is_set(own, "difficult"),
+            _is_set(own, "is_?crowd"),
+        )
+        for own in frame
+    ]
 
 
 def _frames_of_tracks(root: Element) -> Iterator[Element]:

@@ -7,10 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from bagwise.core.tags import Polygon
+from bagwise.core.words import counted
 from bagwise.formats.annotations.geometry import bounds, ellipse, flat, rectangle
 from bagwise.formats.annotations.shapes import Shape, add_shapes
 from bagwise.formats.claims import Claims, Source
-from bagwise.formats.listing import Listing, sidecar_names, spaced
+from bagwise.formats.listing import Listing, spaced
+from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_json, read_text
 
 _NO_CLASS = ("__ignore__", "_background_")
@@ -25,7 +27,7 @@ class _Drawing(Struct):
     difficult: bool | None = None
 
 
-class _File(Struct, rename="camel"):
+class File(Struct, rename="camel"):
     """The copy of the image in `imageData` is not listed, so the parser skips it."""
 
     shapes: list[_Drawing]
@@ -49,30 +51,39 @@ def find(listing: Listing) -> list[Source]:
 
 
 def read(source: Source, claims: Claims) -> str:
-    names = sidecar_names(source, ".json")
-    files = {path: _parse(path, claims.options.encoding) for path in names}
-    # A file's own name says most, since `imagePath` goes stale when images are renamed.
-    found = claims.names.match(names.values(), source.path).images
+    files = {path: parse(path, claims.options.encoding) for path in source.files}
+    names = image_names(source, files, claims.names)
+    images = claims.match(list(names.values()), source.path)
+    for path, file in files.items():
+        shapes = shapes_of(file)
+        is_all_ignored = file.shapes and not any(shape.word for shape in shapes)
+        if (image := images.get(names[path])) and not is_all_ignored:
+            add_shapes(claims, image, shapes, claims.size(image, file.image_width, file.image_height))
+    return f"LabelMe ({counted(len(files), 'file')})"
+
+
+def parse(path: Path, encoding: str | None) -> File:
+    file: File = parse_json(read_text(path, encoding), File, path, "LabelMe JSON")
+    return file
+
+
+def image_names(source: Source, files: dict[Path, File], images: ImageNames) -> dict[Path, str]:
+    """A file's own name says most, since `imagePath` goes stale when images are renamed."""
+    names = {path: source.name_of(path).removesuffix(path.suffix) for path in files}
+    found = images.match(names.values(), source.path).images
     for path, name in names.items():
         if name not in found and (stated := files[path].image_path):
             names[path] = stated.replace("\\", "/").rpartition("/")[2]
-    images = claims.match(list(names.values()), source.path)
-    for path, file in files.items():
-        if image := images.get(names[path]):
-            shapes = [Shape(word.strip()) for word, is_set in (file.flags or {}).items() if is_set]
-            shapes += [
-                Shape(str(own.label).strip(), _polygon(own), own.group_id, bool(own.difficult))
-                for own in file.shapes
-            ]
-            kept = [shape for shape in shapes if shape.word not in _NO_CLASS]
-            if kept or not shapes:
-                add_shapes(claims, image, kept, file.image_width, file.image_height)
-    return f"LabelMe ({len(names):,} files)"
+    return names
 
 
-def _parse(path: Path, encoding: str | None) -> _File:
-    file: _File = parse_json(read_text(path, encoding), _File, path, "LabelMe JSON")
-    return file
+def shapes_of(file: File) -> list[Shape]:
+    """One for each flag, and then one for each drawing. Those that claim nothing have no word."""
+    shapes = [Shape(word.strip() if is_set else "") for word, is_set in (file.flags or {}).items()]
+    shapes += [
+        Shape(str(own.label).strip(), _polygon(own), own.group_id, bool(own.difficult)) for own in file.shapes
+    ]
+    return [Shape("") if shape.word in _NO_CLASS else shape for shape in shapes]
 
 
 def _polygon(drawing: _Drawing) -> Polygon:

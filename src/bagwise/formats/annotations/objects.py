@@ -60,6 +60,9 @@ class Objects:
         words = self.export.added(image) if self.in_copy else self.export.words(image)
         return self.export.without_box(image, words)
 
+    def needs_box(self, word: str) -> bool:
+        return self.has_boxes and word_key(word) not in self._about_whole_images
+
     def predicted(self, image: str) -> Iterator[tuple[Prediction, Box]]:
         """A prediction that has no place of its own is about the whole image."""
         return ((own, box) for own in self.export.predicted(image) for box in own.boxes or [WHOLE])

@@ -1,11 +1,12 @@
 """From the shapes of a drawing tool, such as CVAT or LabelMe, to objects."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from bagwise.core.tags import Polygon
 from bagwise.formats.annotations.geometry import bounds, is_rectangle, outlines
 from bagwise.formats.claims import Claims
+from bagwise.formats.values import Size
 
 
 class Shape(NamedTuple):
@@ -17,18 +18,20 @@ class Shape(NamedTuple):
     crowd: bool = False
 
 
-def add_shapes(
-    claims: Claims, image: str, shapes: Iterable[Shape], width: float | None, height: float | None
-) -> None:
-    """Polygons of one class and group are the parts of one object, as in both tools' own exports to COCO."""
-    objects: dict[object, list[Shape]] = {}
+def grouped(shapes: Sequence[Shape]) -> Iterable[list[int]]:
+    """The places of each object's shapes. Polygons of one class and group are the parts of one object."""
+    objects: dict[object, list[int]] = {}
     for at, shape in enumerate(shapes):
         is_part = shape.group is not None and shape.polygon and not is_rectangle(shape.polygon)
-        objects.setdefault((shape.word, shape.group) if is_part else at, []).append(shape)
+        if shape.word:
+            objects.setdefault((shape.word, shape.group) if is_part else at, []).append(at)
+    return objects.values()
+
+
+def add_shapes(claims: Claims, image: str, shapes: Sequence[Shape], size: Size) -> None:
     claims.add(image)
-    size = claims.size(image, width, height)
-    for parts in objects.values():
-        first, polygons = parts[0], [part.polygon for part in parts]
+    for places in grouped(shapes):
+        first, polygons = shapes[places[0]], [shapes[at].polygon for at in places]
         box, outline = bounds(polygons, size), outlines(polygons, size)
         claims.add_object(
             image, first.word, box, crowd=first.crowd, difficult=first.difficult, polygons=outline
