@@ -53,6 +53,14 @@ EXISTING = click.Path(exists=True)
     type=EXISTING,
     help="Your own model as evidence: a table of images by words, or a detector's results.",
 )
+@click.option("--consignments", type=FILE, help="Write each consignment's risk to this .csv file.")
+@click.option(
+    "--false-alarms",
+    type=float,
+    metavar="SHARE",
+    help="The share of honest consignments that may be marked to open. It needs a reference.",
+)
+@click.option("--watch-for", multiple=True, metavar="WORD", help="Always look for these goods. Repeatable.")
 @click.option("--reference", type=FOLDER, help="Judge against this trusted folder. Remembered.")
 @click.option("--reference-tags", type=EXISTING, help="The reference's tag file or folder.")
 @click.option("--reference-project", type=FOLDER, help="Where the reference's index is kept.")

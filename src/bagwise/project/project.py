@@ -95,6 +95,9 @@ class Project:
         only: Sequence[str] = (),
         baseline: AnyPath | None = None,
         probabilities: AnyPath | None = None,
+        false_alarms: float | None = None,
+        watch_for: Sequence[str] = (),
+        consignments: AnyPath | None = None,
         out: AnyPath | None = None,
         report: AnyPath | None = None,
         **source: Any,
@@ -108,6 +111,9 @@ class Project:
         Findings above `threshold` are flagged, and `only` keeps these kinds. With `baseline`, an earlier
         findings file, `Findings.new` holds the flags that it lacks. `probabilities` is what a model of your
         own says: a table of images by words, or a detector's results. `out` and `report` are files to write.
+
+        For manifests, `Findings.consignments` says which to open, and `consignments` is a file for that list.
+        At most the share `false_alarms` of honest ones is marked. `watch_for` names goods to look for.
         """
         from bagwise.project.check.run import CheckOptions
 
@@ -118,6 +124,9 @@ class Project:
             only=_several(only),
             baseline=baseline,
             probabilities=probabilities,
+            false_alarms=false_alarms,
+            watch_for=_several(watch_for),
+            consignments=consignments,
             out=out,
             report=report,
         )

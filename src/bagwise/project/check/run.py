@@ -10,6 +10,7 @@ import numpy as np
 
 from bagwise.core.errors import InputError, bad_file
 from bagwise.core.findings import Section
+from bagwise.findings.cargo.consignments import check_budget
 from bagwise.findings.kinds import kind_named
 from bagwise.findings.patterns import shift_section
 from bagwise.findings.rows import THRESHOLD
@@ -19,6 +20,7 @@ from bagwise.formats.guard import refuse_overwrite
 from bagwise.formats.probabilities import Probabilities, read_probabilities
 from bagwise.project.aliases import AnyPath, Preset
 from bagwise.project.answer_files import refuse_lost_verdicts
+from bagwise.project.check.cargo import CargoCheck, check_cargo
 from bagwise.project.check.findings import Findings
 from bagwise.project.check.reference import Reference
 from bagwise.project.check.result import CheckResult, against, on_its_own
@@ -40,14 +42,23 @@ class CheckOptions:
     only: Sequence[str] = ()
     baseline: AnyPath | None = None
     probabilities: AnyPath | None = None
+    false_alarms: float | None = None
+    watch_for: Sequence[str] = ()
+    consignments: AnyPath | None = None
     out: AnyPath | None = None
     report: AnyPath | None = None
+
+    @property
+    def asks_for_cargo(self) -> bool:
+        return bool(self.watch_for or self.consignments) or self.false_alarms is not None
 
     def __post_init__(self) -> None:
         if self.preset not in get_args(Preset) or (self.corpus and self.preset != "paper"):
             raise InputError("The preset is `default` or `paper`, and only `paper` reads a --corpus.")
         if self.preset == "paper" and self.probabilities:
             raise InputError("--preset paper takes no --probabilities. Use the default preset.")
+        if self.preset == "paper" and self.asks_for_cargo:
+            raise InputError("--consignments, --false-alarms and --watch-for need the default preset.")
         if not 0 <= self.threshold < 1:
             raise InputError(f"The threshold is a probability under 1, such as 0.8, not {self.threshold}.")
         if self.out:
@@ -72,6 +83,7 @@ class Checker:
             else None
         )
         self._refuse_outputs(options, reference)
+        check_budget(options.false_alarms, has_reference=reference is not None)
         if reference:
             log.info("Judging against the reference %s.", reference.workspace.folder)
 
@@ -79,8 +91,17 @@ class Checker:
             findings = Findings(self._mirrored(reference, options.corpus), threshold=options.threshold)
         else:
             result = _result(self._tagged(reference), reference, table)
-            sections = self._sections(result)
+            cargo = self._cargo(result, reference, options)
+            sections = [*self._sections(result), *([cargo.section] if cargo else [])]
             findings = Findings(result, sections, taught=self._taught(result), threshold=options.threshold)
+            if cargo:
+                listing = cargo.consignments(
+                    findings.where(answered=False), false_alarms=options.false_alarms
+                )
+                findings.consignments = listing
+                findings.remarks.append(listing.remark)
+                if options.consignments:
+                    listing.to_csv(options.consignments)
         findings = findings.only(only) if only else findings
         findings.options = list(map(str, remembered(self.workspace)))
         findings.new = None if baseline is None else findings.new_since(baseline)
@@ -114,12 +135,26 @@ class Checker:
 
     def _refuse_outputs(self, options: CheckOptions, reference: Reference | None) -> None:
         trusted = reference.workspace if reference else self.workspace
-        refuse_overwrite(filter(None, (options.out, options.report)), self.workspace.tagging, trusted.tagging)
+        refuse_overwrite(
+            filter(None, (options.out, options.report, options.consignments)),
+            self.workspace.tagging,
+            trusted.tagging,
+        )
         if options.out:
             refuse_lost_verdicts(self.workspace, Path(options.out))
 
     def _sections(self, result: CheckResult) -> list[Section]:
         return [shift_section(result, result.checked.words().looks)]
+
+    def _cargo(
+        self, result: CheckResult, reference: Reference | None, options: CheckOptions
+    ) -> CargoCheck | None:
+        if result.checker is None and options.asks_for_cargo:
+            raise InputError("There is no manifest to compare the scans with. Give one with --tags.")
+        if result.checker is None or not (result.is_cargo or options.asks_for_cargo):
+            return None
+        watch_for, threshold = options.watch_for, options.threshold
+        return check_cargo(self.workspace, result, reference, watch_for=watch_for, threshold=threshold)
 
     def _taught(self, result: CheckResult) -> Taught:
         """The project's concepts that are words of the check."""
