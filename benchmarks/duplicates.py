@@ -1,17 +1,16 @@
-"""Both sides of finding copies, beside fastdup: planted copies that are found, and other images that are not.
+"""Both sides of finding copies, beside imagededup: planted copies found, and other images paired in error.
 
-    python benchmarks/duplicates.py IMAGES... --fastdup PYTHON [--count 400] [--each 20]
+    python benchmarks/duplicates.py IMAGES... [--peer PYTHON] [--count 400] [--each 20]
 
-Each folder should hold few copies of its own. fastdup pins old libraries, so PYTHON is that of an environment
-of its own. It runs with its default model, and with its telemetry off.
+Each folder should hold few copies of its own. PYTHON has imagededup, whose hashes run with their defaults.
 """
 
 import argparse
-import csv
-import os
+import json
 import random
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -21,9 +20,11 @@ from PIL import Image, ImageOps
 import bagwise
 from bagwise.images.find import find_images
 
-FASTDUP = "import fastdup, sys; fastdup.run(sys.argv[1], work_dir=sys.argv[2], threshold=0.9, num_threads=2)"
-THRESHOLDS = (0.9, 0.96)
-"""fastdup's defaults for similar pairs, and for its groups of duplicates."""
+PEER = """
+import json, sys
+from imagededup import methods
+print(json.dumps(getattr(methods, sys.argv[2])(verbose=False).find_duplicates(image_dir=sys.argv[1])))
+"""
 
 
 def cropped(image, rng):
@@ -66,7 +67,7 @@ def row(label, pairs, planted):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("images", type=Path, nargs="+")
-    parser.add_argument("--fastdup", required=True)
+    parser.add_argument("--peer", default=sys.executable)
     parser.add_argument("--count", type=int, default=400)
     parser.add_argument("--each", type=int, default=20)
     args = parser.parse_args()
@@ -76,12 +77,10 @@ def main():
             planted = plant(source, folder, args.count, args.each)
             findings = bagwise.Project.open(folder, Path(scratch, "project")).check(only="duplicate")
             rows = [row("bagwise", [(each.image, each.suggestion) for each in findings], planted)]
-            peer = [args.fastdup, "-c", FASTDUP, folder, Path(scratch, "peer")]
-            subprocess.run(peer, env=os.environ | {"SENTRY_OPT_OUT": "1"}, capture_output=True, check=True)
-            similar = list(csv.DictReader(Path(scratch, "peer", "similarity.csv").read_text().splitlines()))
-            for least in THRESHOLDS:
-                pairs = [(pair["from"], pair["to"]) for pair in similar if float(pair["distance"]) > least]
-                rows.append(row(f"fastdup at {least}", pairs, planted))
+            for method in ("PHash", "DHash"):
+                twins = json.loads(subprocess.check_output([args.peer, "-c", PEER, folder, method]))
+                pairs = [(name, twin) for name in twins for twin in twins[name]]
+                rows.append(row(f"imagededup, {method}", pairs, planted))
         print_table((source, *CHANGES, "other images paired"), rows)
 
 

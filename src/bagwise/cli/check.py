@@ -58,9 +58,14 @@ EXISTING = click.Path(exists=True)
     "--false-alarms",
     type=float,
     metavar="SHARE",
-    help="The share of honest consignments that may be marked to open. It needs a reference.",
+    help="The share of honest consignments that may be marked to open. It needs a reference. Remembered.",
 )
-@click.option("--watch-for", multiple=True, metavar="WORD", help="Always look for these goods. Repeatable.")
+@click.option(
+    "--watch-for",
+    multiple=True,
+    metavar="WORD",
+    help="Always look for these goods. Repeatable. Remembered; '' forgets.",
+)
 @click.option("--reference", type=FOLDER, help="Judge against this trusted folder. Remembered.")
 @click.option("--reference-tags", type=EXISTING, help="The reference's tag file or folder.")
 @click.option("--reference-project", type=FOLDER, help="Where the reference's index is kept.")
@@ -79,6 +84,7 @@ def command(
     top: int,
     max_flagged: int | None,
     ignore: tuple[str, ...],
+    watch_for: tuple[str, ...],
     reference: str | None,
     no_reference: bool,
     **choices: Any,
@@ -87,7 +93,9 @@ def command(
     if no_reference and reference:
         raise click.UsageError("Give --reference or --no-reference, not both.")
     trusted: Literal[False] | str | None = False if no_reference else reference
-    findings = project.check(ignore=ignore or None, reference=trusted, **choices, **asdict(options))
+    findings = project.check(
+        ignore=ignore or None, watch_for=watch_for or None, reference=trusted, **choices, **asdict(options)
+    )
     click.echo(findings_text(findings, top=top))
     if advice := project.checker.advice(findings):
         click.echo(advice)

@@ -7,11 +7,14 @@ import unicodedata
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from bagwise.core.words import counted
+
 if TYPE_CHECKING:
     from bagwise.core.findings import Finding
     from bagwise.project.check.findings import Findings
 
 HEADER = ("doubt", "finding", "image", "tag or twin", "reason")
+CONSIGNMENT_HEADER = ("risk", "consignment", "reason")
 LONGEST_TAG = 36
 """It leaves half of a wide terminal to the reason."""
 FEW = 5
@@ -32,32 +35,44 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
 
 
 def findings_text(findings: Findings, *, top: int) -> str:
-    """Patterns, then the worst findings or else the most doubtful, and the summary."""
+    """Patterns; the consignments to open, or the worst findings, or else the most doubtful; the summary."""
     listed = findings if findings.new is None else findings.new
     shown = listed.highlights(top)
-    parts = [
-        f"Pattern: {printable(each.reason)}" for each in shown if each.finding == "confusion" and each.tag
-    ]
-    parts = ["\n".join(parts)] if parts else []
-    if rows := [each for each in shown if each.finding != "confusion"]:
+    patterns = (each.reason for each in shown if each.finding == "confusion" and each.tag)
+    parts = ["\n".join(f"Pattern: {printable(reason)}" for reason in patterns)]
+    closing = [*map(printable, findings.remarks), str(findings.summary)]
+    to_open = [line for line in findings.consignments if line.open]
+    if findings.consignments:
+        closing.append(f"To open: {len(to_open):,} of {counted(len(findings.consignments), 'consignment')}.")
+    if findings.new is not None:
+        closing.append(f"Flagged since the baseline: {len(findings.new):,}.")
+
+    if to_open and top and listed.is_whole:
+        parts.append(
+            table(
+                CONSIGNMENT_HEADER,
+                [(_doubt(line.risk), line.consignment, line.reason) for line in to_open[:top]],
+            )
+        )
+    elif rows := [each for each in shown if each.finding != "confusion"]:
         parts.append(table(HEADER, [_cells(each, findings) for each in rows]))
     elif not shown and (rows := listed.most_doubtful(min(top, FEW))):
         doubts = table(HEADER, [_cells(each, findings) for each in rows])
         parts.append(f"The most doubtful, though not flagged:\n{doubts}")
-    closing = [*map(printable, findings.remarks), str(findings.summary)]
-    if findings.new is not None:
-        closing.append(f"Flagged since the baseline: {len(findings.new):,}.")
-    return "\n\n".join([*parts, "\n".join(closing)])
+    return "\n\n".join(filter(None, [*parts, "\n".join(closing)]))
+
+
+def _doubt(probability: float) -> str:
+    return f"{min(probability, 0.99):.2f}"  # "1.00" would promise certainty.
 
 
 def _cells(finding: Finding, findings: Findings) -> tuple[str, ...]:
     from bagwise.core.answers import TAG_SET_MARK  # It brings NumPy, which `--help` does without.
 
     reason = finding.reason.partition(TAG_SET_MARK)[0].removesuffix(".") + "."
-    doubt = min(finding.probability, 0.99)  # "1.00" would promise certainty.
     word = f"{finding.tag} {findings.describe(finding.tag)}".strip() if finding.tag else ""
     subject = _short(finding.phrase or word) or finding.suggestion
-    return f"{doubt:.2f}", finding.finding, finding.image, subject, reason
+    return _doubt(finding.probability), finding.finding, finding.image, subject, reason
 
 
 def _short(text: str) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 
 from bagwise.checking.inputs import TagMatrix
 from bagwise.core.arrays import Bools, Ints
-from bagwise.core.tags import Tagging, TagSets, Vocabulary
+from bagwise.core.findings import Finding
+from bagwise.core.tags import Annotation, Tagging, TagSets, Vocabulary
 from bagwise.core.words import word_key
 
 
@@ -36,7 +37,15 @@ class Answered(Protocol):
     @property
     def merged(self) -> Collection[str]: ...
 
+    @property
+    def objects(self) -> Mapping[str, Sequence[Annotation]]: ...
+
+    @property
+    def touched(self) -> Collection[str]: ...
+
     def tags(self, image: str) -> Sequence[str]: ...
+
+    def settles(self, finding: Finding) -> bool: ...
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

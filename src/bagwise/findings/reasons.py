@@ -196,5 +196,5 @@ def level_remarks(result: Scored) -> list[str]:
         return []
     return [
         f"“Judged at {LEVELS[len(level)]} {level}” means that all codes that start with {level} count as "
-        "one kind of goods, because the scans do not tell them apart, or are too few to."
+        "one kind of goods. A code is judged more finely only where scans tell it from the others."
     ]

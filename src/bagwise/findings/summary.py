@@ -78,7 +78,10 @@ def summarise(result: Scored, rows: Rows, *, kinds: tuple[Kind, ...]) -> Summary
     rows, checked = rows[~rows["other_view"]], result.checked
     tags = rows[is_kind(rows, "wrong")]
     unsure = tags["flag"] == UNSURE
-    flagged = np.bincount(rows["kind"][rows["flag"] == YES], minlength=len(KINDS)).tolist()
+    is_counted = rows["flag"] == YES
+    if checked.tagging.consignments and kinds == KIND_NAMES:  # An inspector counts faults, not rows.
+        is_counted &= ~rows["repeat"] | is_kind(rows, "wrong")
+    flagged = np.bincount(rows["kind"][is_counted], minlength=len(KINDS)).tolist()
     captioned = [checked.collection.position(n) for n in checked.tagging.captions if n in checked.collection]
     return Summary(
         images=len(checked.claims.tagged),

@@ -60,12 +60,16 @@ class FindingTable:
         self.domain = domain_of(result.checked.tagging)
         tags = tag_rows(result, self._taught, boxed=chain.from_iterable(each.tells for each in sections))
         move_threshold(tags, threshold)
-        sections = [confusion_section(result, tags, threshold), *sections, self._images.section()]
         self.remarks = [remark for section in sections for remark in section.remarks] + level_remarks(result)
-        self._listed = [(finding, section) for section in sections for finding in section.findings]
+        # A section knows more than the tags and the whole image do of anything that it lists too.
+        theirs = [(finding, section) for section in sections for finding in section.findings]
+        told = {_subject(finding) for finding, _ in theirs if not finding.box}
+        own = confusion_section(result, tags, threshold), self._images.section()
+        self._listed = [
+            (each, part) for part in own for each in part.findings if _subject(each) not in told
+        ] + theirs
         listed = self._listed_rows()
         move_threshold(listed, threshold)
-        # A section knows more than the tags' evidence does of a missing word that it lists too.
         again = listed[is_kind(listed, "missing")]
         tags = tags[
             ~(
@@ -185,6 +189,11 @@ class FindingTable:
         return self._of(flagged._rows[np.array(list(map(is_new, flagged)), bool)])
 
     @property
+    def is_whole(self) -> bool:
+        """Whether no filter has been applied."""
+        return self._rows is self._all
+
+    @property
     def shift(self) -> Finding | None:
         """The finding that the source's rows have slipped against their images, if there is one."""
         return next((each for each, _ in self._listed if each.finding == "confusion" and not each.tag), None)
@@ -289,7 +298,7 @@ class FindingTable:
 def _subject(finding: Finding) -> tuple[object, ...]:
     """What a finding is about, whatever was said of it."""
     meant = finding.suggestion if finding.finding == "confusion" else ""
-    return finding.finding, finding.tag, meant, finding.box, finding.phrase
+    return finding.finding, finding.image, finding.tag, meant, finding.box, finding.phrase
 
 
 def _html_row(cells: Sequence[object]) -> str:

@@ -58,10 +58,15 @@ def mark_repeats(result: Scored, rows: Rows) -> None:
     wrong = flagged[is_kind(flagged, "wrong") & (flagged["listed"] < 0)]
     consignment, wrong_in = claims.views[flagged["image"]], claims.views[wrong["image"]]
     suggested = is_among(consignment, flagged["word"], (wrong_in, wrong["suggestion"]))
+    in_false = np.isin(consignment, wrong_in)
     has_few_tags = np.diff(claims.matrix.indptr)[flagged["image"]] <= FEW_TAGS
     rows["repeat"][at] |= (
-        (is_kind(flagged, "missing") & suggested & (flagged["listed"] < 0))
-        | (is_kind(flagged, "mismatch") & has_few_tags & np.isin(consignment, wrong_in))
+        # A false code hides the true goods, which a section may have found by another name.
+        (
+            is_kind(flagged, "missing")
+            & np.where(flagged["listed"] < 0, suggested, in_false & ~flagged["urgent"])
+        )
+        | (is_kind(flagged, "mismatch") & has_few_tags & in_false)
         | (flagged["pattern"] >= 0)
         | flagged["other_view"]
     )

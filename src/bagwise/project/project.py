@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from bagwise.core.errors import InputError
 from bagwise.core.findings import Finding
 from bagwise.core.tags import Box
 from bagwise.encoders.models import Device
@@ -96,7 +97,7 @@ class Project:
         baseline: AnyPath | None = None,
         probabilities: AnyPath | None = None,
         false_alarms: float | None = None,
-        watch_for: Sequence[str] = (),
+        watch_for: Sequence[str] | None = None,
         consignments: AnyPath | None = None,
         out: AnyPath | None = None,
         report: AnyPath | None = None,
@@ -113,10 +114,13 @@ class Project:
         own says: a table of images by words, or a detector's results. `out` and `report` are files to write.
 
         For manifests, `Findings.consignments` says which to open, and `consignments` is a file for that list.
-        At most the share `false_alarms` of honest ones is marked. `watch_for` names goods to look for.
+        At most the share `false_alarms` of honest ones is marked. `watch_for` names goods to look for. Both
+        are remembered.
         """
         from bagwise.project.check.run import CheckOptions
 
+        if preset == "paper" and (watch_for or false_alarms is not None):
+            raise InputError("--false-alarms and --watch-for need the default preset.")
         options = CheckOptions(
             preset=preset,
             corpus=corpus,
@@ -124,8 +128,6 @@ class Project:
             only=_several(only),
             baseline=baseline,
             probabilities=probabilities,
-            false_alarms=false_alarms,
-            watch_for=_several(watch_for),
             consignments=consignments,
             out=out,
             report=report,
@@ -135,6 +137,9 @@ class Project:
         if ignore is not None:
             self.checker.settings.remember_ignore(ignore)
         self.checker.settings.remember_reference(reference, tags=reference_tags, project=reference_project)
+        self.checker.settings.remember_cargo(
+            false_alarms=false_alarms, watch_for=watch_for and _several(watch_for)
+        )
         return self.checker.run(options)
 
     def evaluate(

@@ -12,7 +12,7 @@ from bagwise.project.workspace import Workspace
 
 _SOURCE = {field.name.replace("_", "-"): field.name for field in fields(ReadOptions)}
 _REFERENCE = {"reference": "folder", "reference-tags": "tags", "reference-project": "project"}
-_OWN = ("ignore", "vectors", "detail")
+_OWN = ("ignore", "watch-for", "false-alarms", "vectors", "detail")
 """Each of these is a setting of its own. The others are parts of "source" and "reference"."""
 NAMES = (*_SOURCE, *_REFERENCE, *_OWN)
 
@@ -80,7 +80,9 @@ def _remembered(workspace: Workspace) -> Iterator[Remembered]:
     for name, part in _REFERENCE.items():
         if part in reference:
             yield Remembered(name, str(workspace.recalled(reference[part])))
-    yield from (Remembered("ignore", pattern) for pattern in setting("ignore") or ())
+    yield from (Remembered(name, text) for name in ("ignore", "watch-for") for text in setting(name) or ())
+    if reference and (share := setting("false-alarms")):
+        yield Remembered("false-alarms", f"{share:g}")
     if workspace.vectors_file:
         yield Remembered("vectors", str(workspace.vectors_file))
     if setting("detail"):

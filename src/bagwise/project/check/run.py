@@ -4,23 +4,22 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from bagwise.core.errors import InputError, bad_file
-from bagwise.core.findings import Section
-from bagwise.findings.cargo.consignments import check_budget
 from bagwise.findings.kinds import kind_named
 from bagwise.findings.patterns import shift_section
 from bagwise.findings.rows import THRESHOLD
 from bagwise.findings.tags import Taught
+from bagwise.formats.detections import Detected, is_detections, read_detections
 from bagwise.formats.findings import findings_suffix, read_findings
 from bagwise.formats.guard import refuse_overwrite
+from bagwise.formats.names import ImageNames
 from bagwise.formats.probabilities import Probabilities, read_probabilities
 from bagwise.project.aliases import AnyPath, Preset
 from bagwise.project.answer_files import refuse_lost_verdicts
-from bagwise.project.check.cargo import CargoCheck, check_cargo
 from bagwise.project.check.findings import Findings
 from bagwise.project.check.reference import Reference
 from bagwise.project.check.result import CheckResult, against, on_its_own
@@ -28,6 +27,9 @@ from bagwise.project.check.settings import CheckSettings
 from bagwise.project.check.tagged import TaggedCollection
 from bagwise.project.settings import remembered
 from bagwise.project.workspace import Workspace
+
+if TYPE_CHECKING:
+    from bagwise.project.check.cargo import CargoCheck
 
 log = logging.getLogger(__name__)
 
@@ -42,23 +44,15 @@ class CheckOptions:
     only: Sequence[str] = ()
     baseline: AnyPath | None = None
     probabilities: AnyPath | None = None
-    false_alarms: float | None = None
-    watch_for: Sequence[str] = ()
     consignments: AnyPath | None = None
     out: AnyPath | None = None
     report: AnyPath | None = None
 
-    @property
-    def asks_for_cargo(self) -> bool:
-        return bool(self.watch_for or self.consignments) or self.false_alarms is not None
-
     def __post_init__(self) -> None:
         if self.preset not in get_args(Preset) or (self.corpus and self.preset != "paper"):
             raise InputError("The preset is `default` or `paper`, and only `paper` reads a --corpus.")
-        if self.preset == "paper" and self.probabilities:
-            raise InputError("--preset paper takes no --probabilities. Use the default preset.")
-        if self.preset == "paper" and self.asks_for_cargo:
-            raise InputError("--consignments, --false-alarms and --watch-for need the default preset.")
+        if self.preset == "paper" and (self.probabilities or self.consignments):
+            raise InputError("--probabilities and --consignments need the default preset.")
         if not 0 <= self.threshold < 1:
             raise InputError(f"The threshold is a probability under 1, such as 0.8, not {self.threshold}.")
         if self.out:
@@ -77,31 +71,14 @@ class Checker:
         options, reference = options or CheckOptions(), self.settings.reference()
         only = list(map(kind_named, options.only))
         baseline = list(read_findings(options.baseline)) if options.baseline else None
-        table = (
-            read_probabilities(Path(options.probabilities), self.workspace.folder)
-            if options.probabilities
-            else None
-        )
         self._refuse_outputs(options, reference)
-        check_budget(options.false_alarms, has_reference=reference is not None)
         if reference:
             log.info("Judging against the reference %s.", reference.workspace.folder)
 
         if options.preset == "paper":
             findings = Findings(self._mirrored(reference, options.corpus), threshold=options.threshold)
         else:
-            result = _result(self._tagged(reference), reference, table)
-            cargo = self._cargo(result, reference, options)
-            sections = [*self._sections(result), *([cargo.section] if cargo else [])]
-            findings = Findings(result, sections, taught=self._taught(result), threshold=options.threshold)
-            if cargo:
-                listing = cargo.consignments(
-                    findings.where(answered=False), false_alarms=options.false_alarms
-                )
-                findings.consignments = listing
-                findings.remarks.append(listing.remark)
-                if options.consignments:
-                    listing.to_csv(options.consignments)
+            findings = self._default_check(reference, options)
         findings = findings.only(only) if only else findings
         findings.options = list(map(str, remembered(self.workspace)))
         findings.new = None if baseline is None else findings.new_since(baseline)
@@ -134,27 +111,59 @@ class Checker:
         return _result(tagged, self.settings.reference())
 
     def _refuse_outputs(self, options: CheckOptions, reference: Reference | None) -> None:
+        outputs = filter(None, (options.out, options.report, options.consignments))
         trusted = reference.workspace if reference else self.workspace
-        refuse_overwrite(
-            filter(None, (options.out, options.report, options.consignments)),
-            self.workspace.tagging,
-            trusted.tagging,
-        )
+        refuse_overwrite(outputs, self.workspace.tagging, trusted.tagging)
         if options.out:
             refuse_lost_verdicts(self.workspace, Path(options.out))
 
-    def _sections(self, result: CheckResult) -> list[Section]:
-        return [shift_section(result, result.checked.words().looks)]
+    def _default_check(self, reference: Reference | None, options: CheckOptions) -> Findings:
+        """The tags, and then whatever else the source claims. Each of those is imported only if it does."""
+        table, detected = self._own_model(options.probabilities)
+        result = _result(self._tagged(reference), reference, table)
+        sections = [shift_section(result, result.checked.words().looks)]
+        if any(result.checked.corrections.objects.values()):
+            from bagwise.project.check.boxes import check_boxes
+
+            sections.append(check_boxes(self.workspace, result, detected=detected))
+        if cargo := self._cargo(result, reference, options):
+            sections.append(cargo.section)
+        findings = Findings(result, sections, taught=self._taught(result), threshold=options.threshold)
+        if cargo:
+            budget = self.settings.false_alarms if reference else None
+            listing = cargo.consignments(findings.where(answered=False), false_alarms=budget)
+            findings.consignments = listing
+            findings.remarks.append(listing.remark)
+            if options.consignments:
+                listing.to_csv(options.consignments)
+        return findings
+
+    def _own_model(self, given: AnyPath | None) -> tuple[Probabilities | None, Detected | None]:
+        """What `--probabilities` holds: a table of images by words, or a detector's results."""
+        workspace = self.workspace
+        if not given:
+            return None, None
+        if not is_detections(path := Path(given)):
+            return read_probabilities(path, workspace.folder), None
+        if not any(workspace.tagging.objects.values()):
+            cause = "it holds a detector's results, and the tags have no boxes to compare them with"
+            raise bad_file(path, cause=cause, fix="Give the boxes with --tags, or a table of images by words")
+        return None, read_detections(path, ImageNames(workspace.folder, workspace.names), workspace.tagging)
 
     def _cargo(
         self, result: CheckResult, reference: Reference | None, options: CheckOptions
-    ) -> CargoCheck | None:
-        if result.checker is None and options.asks_for_cargo:
+    ) -> "CargoCheck | None":
+        watch_for = self.settings.watch_for
+        is_asked_for = options.consignments or watch_for or (reference and self.settings.false_alarms)
+        if result.checker is None and is_asked_for:
             raise InputError("There is no manifest to compare the scans with. Give one with --tags.")
-        if result.checker is None or not (result.is_cargo or options.asks_for_cargo):
+        if result.checker is None or not (result.is_cargo or is_asked_for):
             return None
-        watch_for, threshold = options.watch_for, options.threshold
-        return check_cargo(self.workspace, result, reference, watch_for=watch_for, threshold=threshold)
+        from bagwise.project.check.cargo import check_cargo
+
+        return check_cargo(
+            self.workspace, result, reference, watch_for=watch_for, threshold=options.threshold
+        )
 
     def _taught(self, result: CheckResult) -> Taught:
         """The project's concepts that are words of the check."""

@@ -1,4 +1,4 @@
-"""What a project remembers of how to check it: the words to ignore, and the reference."""
+"""What a project remembers of how to check it: the words to ignore, the reference, and what to open."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from bagwise.core.errors import InputError, bad_file
+from bagwise.findings.cargo.consignments import check_budget
 from bagwise.formats.options import ReadOptions
 from bagwise.project.aliases import AnyPath
 from bagwise.project.workspace import Workspace
@@ -30,6 +31,22 @@ class CheckSettings:
     def remember_ignore(self, patterns: Sequence[str]) -> None:
         patterns = [patterns] if isinstance(patterns, str) else patterns
         self._records.remember("ignore", [pattern for pattern in patterns if pattern])
+
+    @property
+    def watch_for(self) -> list[str]:
+        return self._records.setting("watch-for") or []
+
+    @property
+    def false_alarms(self) -> float | None:
+        return self._records.setting("false-alarms")
+
+    def remember_cargo(self, *, false_alarms: float | None, watch_for: Sequence[str] | None) -> None:
+        """What is `None` stays as it was."""
+        if false_alarms is not None:
+            check_budget(false_alarms, has_reference=bool(self._records.setting("reference")))
+            self._records.remember("false-alarms", false_alarms)
+        if watch_for is not None:
+            self._records.remember("watch-for", [word for word in watch_for if word.strip()])
 
     def remember_reference(
         self, folder: AnyPath | Literal[False] | None, *, tags: AnyPath | None, project: AnyPath | None
