@@ -23,8 +23,11 @@ def open_raw(path: Path) -> Image.Image:
             image = None
             with suppress(rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
                 data = raw.extract_thumb().data
-                is_jpeg = isinstance(data, bytes)
-                image = Image.open(io.BytesIO(data), formats=["JPEG"]) if is_jpeg else Image.fromarray(data)
+                image = (
+                    Image.open(io.BytesIO(data), formats=["JPEG"])
+                    if isinstance(data, bytes)
+                    else Image.fromarray(data)
+                )
             if image is None or max(image.size) < SMALLEST_PREVIEW:
                 image = Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True))
             elif ExifTags.Base.Orientation not in image.getexif():

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
@@ -32,7 +32,7 @@ class Bands(ImageFile.ImageFile):
     def _open(self) -> None:
         import tifffile
 
-        self._page: Any = tifffile.TiffFile(self.fp).pages.first
+        self._page: Any = tifffile.TiffFile(cast(Any, self.fp)).pages.first
         tags = self._page.tags
         self._size = self._page.imagewidth, self._page.imagelength
         self._mode = "RGB"
