@@ -169,6 +169,5 @@ def test_open_images_rows_give_names_and_absent_words(tmp_path):
     ],
 )
 def test_boxes_are_kept_in_shares(tmp_path, name, text):
-    assert read(make(tmp_path, files={name: text})).boxes == {
-        ("a.jpg", "big cat"): (Box(0.1, 0.1, 0.5, 0.5),)
-    }
+    [found] = read(make(tmp_path, files={name: text})).objects["a.jpg"]
+    assert (found.word, found.box) == ("big cat", Box(0.1, 0.1, 0.5, 0.5))

@@ -29,6 +29,7 @@ class Item(NamedTuple):
     consignment: str
     codes: list[str]
     goods: str
+    scans: str = ""
 
     @property
     def words(self) -> list[str]:
@@ -63,7 +64,7 @@ def parse_manifest(layout: Layout, names: ImageNames) -> Manifest:
             continue
         if own:  # Otherwise the row goes with the one above: spreadsheets name a container only once.
             current = spellings.setdefault(_id_key(own), own)
-        items.append(Item(current, codes, goods[at]))
+        items.append(Item(current, codes, goods[at], scans[at]))
         named += [(current, scan) for scan in _scans(scans[at], names)]
         if len(codes) < len(pieces[cell]):
             not_codes.append(f"{cell} (row {sheet.first_row + at})")
@@ -76,15 +77,16 @@ def read_manifest(layout: Layout, claims: Claims) -> str:
     unknown = add_codes(claims.vocabulary, {code for item in items for code in item.codes})
     _add_notes(claims.vocabulary, items)
     column, amounts, _ = read_quantities(sheet)
-    declared: dict[str, list[tuple[Item, Amount | None]]] = defaultdict(list)
-    for item, amount in zip(items, amounts, strict=True):
+    declared: dict[str, dict[int, Item]] = defaultdict(dict)
+    for row, item in enumerate(items):
         for image in views.get(item.consignment, ()):
             claims.consignments[image] = item.consignment
             if item.words:
                 claims.add(image, tuple(item.words))
-                declared[image].append((item, amount))
+                declared[image][row] = item
     for image, own in declared.items() if column is not None else ():
-        claims.amounts |= {(image, word): total for word, total in _totals(own, claims.vocabulary)}
+        for word, total, _ in declared_amounts(own, amounts, claims.vocabulary):
+            claims.amounts[image, word] = total
     cells = enumerate(zip(sheet.column(column), items, amounts, strict=True), sheet.first_row)
     unclear = [
         f"{cell} (row {row})" for row, (cell, item, amount) in cells if cell and item.words and not amount
@@ -104,17 +106,28 @@ def read_manifest(layout: Layout, claims: Claims) -> str:
     return f"a cargo manifest ({sheet.kind}; {columns}; {len(views):,} consignments scanned)"
 
 
-def _totals(rows: list[tuple[Item, Amount | None]], vocabulary: Vocabulary) -> Iterator[tuple[str, Amount]]:
-    """The sum of each item's rows, under its first spelling. It has none unless all count it in one unit."""
-    groups: dict[str, tuple[str, list[Amount | None]]] = {}
-    for item, amount in rows:
+def declared_amounts(
+    items: dict[int, Item], amounts: list[Amount | None], vocabulary: Vocabulary
+) -> Iterator[tuple[str, Amount, list[list[int]]]]:
+    """From one consignment's rows: each item's first spelling, its amount, and the rows that add up to it.
+
+    That is one list of rows, or one for each scan where the manifest repeats the item for each.
+    An item has no amount unless all its rows count it alone, and in one unit.
+    """
+    rows, spellings = defaultdict(list), dict[str, str]()
+    for row, item in items.items():
         for word in item.words:
-            _, amounts = groups.setdefault(vocabulary.canonical(word), (word, []))
-            amounts.append(amount if len(item.words) == 1 else None)
-    for word, amounts in groups.values():
-        known = list(filter(None, amounts))
-        if len(known) == len(amounts) and len({amount.unit for amount in known}) == 1:
-            yield word, Amount(sum(amount.quantity for amount in known), known[0].unit)
+            rows[spellings.setdefault(vocabulary.canonical(word), word)].append(row)
+    for word, own in rows.items():
+        known = {row: amount for row in own if (amount := amounts[row]) and len(items[row].words) == 1}
+        if len(known) < len(own) or len({amount.unit for amount in known.values()}) > 1:
+            continue
+        by_scan = defaultdict(list)
+        for row in own:
+            by_scan[items[row].scans].append(row)
+        totals = {sum(known[row].quantity for row in group) for group in by_scan.values()}
+        groups = list(by_scan.values()) if len(totals) == 1 and all(by_scan) else [own]
+        yield word, Amount(sum(known[row].quantity for row in groups[0]), known[own[0]].unit), groups
 
 
 def _add_notes(vocabulary: Vocabulary, items: list[Item]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bagwise.formats.export import Export
 from bagwise.formats.tables.layout import Layout
-from bagwise.formats.tables.manifest import Item, parse_manifest
+from bagwise.formats.tables.manifest import Item, declared_amounts, parse_manifest
 from bagwise.formats.tables.quantities import Quantities, read_quantities, retyped
 from bagwise.formats.tables.sheet import Edits
 from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
@@ -60,17 +60,16 @@ def _corrected_amounts(
     export: Export, scans: list[str], items: dict[int, Item], quantities: Quantities
 ) -> Iterator[tuple[int, float]]:
     """The rows whose quantity changes. An item on several rows gets the difference from the last one up."""
-    canonical = export.tagging.vocabulary.canonical
-    rows: dict[str, dict[int, float]] = defaultdict(dict)
-    for row, item in items.items():
-        if len(item.words) == 1 and (amount := quantities.amounts[row]):
-            rows[canonical(item.words[0])][row] = amount.quantity
-    for word, declared in rows.items():
-        if new := next(filter(None, (export.amounts.get((scan, word)) for scan in scans)), None):
-            difference = new.quantity - sum(declared.values())
-            for row, old in reversed(declared.items()):
-                if step := max(difference, -old):
-                    yield row, old + step
+    vocabulary = export.tagging.vocabulary
+    for word, old, groups in declared_amounts(items, quantities.amounts, vocabulary):
+        answers = (export.amounts.get((scan, vocabulary.canonical(word))) for scan in scans)
+        new = next(filter(None, answers), old)
+        for rows in groups:
+            difference = new.quantity - old.quantity
+            for row in reversed(rows):
+                quantity = (quantities.amounts[row] or old).quantity
+                if step := max(difference, -quantity):
+                    yield row, quantity + step
                     difference -= step
 
 

@@ -9,9 +9,8 @@ from bagwise.core.words import word_key
 from bagwise.formats.tables import headers
 from bagwise.formats.tables.sheet import Sheet
 
-_CELL = re.compile(
-    r"(?:x ?)?(?P<number>\d(?:[\d.,'’ ]{0,24}\d)?|[.,]\d+) ?(?P<unit>[^\W\d_]\D*(?:(?<=m)[23])?)?"
-)
+_NUMBER = r"\d(?:[\d.,'’ ]{0,24}\d)?|[.,]\d+|\d(?:[.,]\d+)?e[-+]?\d\d?"
+_CELL = re.compile(rf"(?:x ?)?(?P<number>{_NUMBER}) ?(?P<unit>[^\W\d_]\D*(?:(?<=m)[23])?)?")
 _NUMBERS = {
     ".": re.compile(
         r"(?:[1-9]\d{0,2}(?:(?:,\d\d)*(?:[,'’ ]\d{3})+)|\d*)(?:\.\d+)?"
@@ -78,6 +77,8 @@ def retyped(cell: str, quantity: float, decimal_mark: str) -> str:
 
 def _readings(number: str) -> dict[str, float]:
     """Its value under each decimal mark that fits it."""
+    if "e" in number:
+        return dict.fromkeys(_NUMBERS, float(number.replace(",", ".")))
     return {
         mark: float(re.sub(rf"[^\d{mark}]", "", number).replace(",", "."))
         for mark, shape in _NUMBERS.items()

@@ -105,9 +105,3 @@ def known_header(rows: Sequence[Sequence[str]]) -> tuple[int, int]:
             best = (known, position)
         widest = max(widest, len(cells))
     return best
-
-
-def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
-    from bagwise.formats.tables import file_types
-
-    return file_types.read_sheets(path, encoding)

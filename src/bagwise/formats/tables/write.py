@@ -49,7 +49,9 @@ def _rows(export: Export) -> Iterator[tuple[str, ...]]:
     claims = _claims(export)
     predicted = export.predictions is not None
     # A split that an image's folder names is in the first column already.
-    split = any(export.split(image) != usual_name(split_of_image(image)) for image in export.tagging.splits)
+    split = len(set(export.tagging.splits.values())) > 1 and any(
+        export.split(image) != usual_name(split_of_image(image)) for image in export.tagging.splits
+    )
     yield ("image", "tags", *PREDICTION_COLUMNS * predicted, *list(claims)[1:], *["split"] * split)
     for image in export.images:
         tags, *captions = (join_tags(items(image)) for items in claims.values())
