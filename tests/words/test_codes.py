@@ -42,3 +42,11 @@ def test_every_real_code_survives_a_spreadsheet(public_data):
         known = {row["code"] for row in csv.DictReader(file)}
     expected = {spelling: code for code in known for spelling in respellings(code)}
     assert canonical_codes(expected, known) == expected
+
+
+def test_codes_that_a_spreadsheet_formatted_as_numbers():
+    laptops = ["8,471,300,100", "847130000.0", "847130000.00", "8.471.300.100,00", "847,130", "8 471 300 100"]
+    assert canonical_codes([*laptops, "10,121", "8,471"]) == dict.fromkeys(laptops, "847130") | {
+        "10,121": "010121",
+        "8,471": "8471",
+    }

@@ -33,26 +33,32 @@ class Fault(NamedTuple):
         return self.declared == self.hidden
 
 
-def plant_faults(truth: Loads, codes: Sequence[str], *, each: int, seed: int) -> list[Fault]:
-    """Choose `each` undeclared items, false codes and false amounts at random, at most one per container."""
+def plant_faults(
+    truth: Loads, codes: Sequence[str], *, each: int, seed: int, contraband: str = ""
+) -> list[Fault]:
+    """Choose `each` undeclared items, false codes and false amounts at random, at most one per container.
+
+    The code `contraband` is hidden first, in up to `each` containers.
+    """
     rng = np.random.default_rng(seed)
     images = [str(image) for image in rng.permutation(list(truth))]
+    smuggling = [image for image in images if contraband in truth[image]][:each]
+    images = smuggling[::2] + [image for image in images if image not in smuggling]
     # Dropping a container's only item would leave it with no manifest, which is a different problem.
     undeclared = [image for image in images if len(truth[image]) > 1][:each]
-    others = [image for image in images if image not in undeclared]
+    others = [image for image in smuggling[1::2] + images if image not in undeclared]
     hidden = {image: str(rng.choice(list(truth[image]))) for image in undeclared + others[: 2 * each]}
+    hidden |= dict.fromkeys(smuggling, contraband)
     faults = [Fault(image, hidden[image]) for image in undeclared]
     for image in others[:each]:
-        cover = str(rng.choice([code for code in codes if code not in truth[image]]))
+        cover = str(rng.choice([code for code in codes if code not in (*truth[image], contraband)]))
         faults.append(Fault(image, hidden[image], cover, truth[image][hidden[image]]))
     for image in others[each : 2 * each]:
-        faults.append(
-            Fault(image, hidden[image], hidden[image], _misstated(truth[image][hidden[image]], rng))
-        )
+        faults.append(Fault(image, hidden[image], hidden[image], misstated(truth[image][hidden[image]], rng)))
     return sorted(faults)
 
 
-def _misstated(pieces: int, rng: np.random.Generator) -> int:
+def misstated(pieces: int, rng: np.random.Generator) -> int:
     factor = rng.uniform(*FACTORS)
     return int(pieces / factor) if pieces >= factor and rng.random() < UNDERSTATED else round(pieces * factor)
 

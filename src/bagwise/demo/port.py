@@ -14,6 +14,8 @@ from bagwise.formats.tables.delimited import write_rows
 DESCRIPTIONS = {kind.code: kind.description for kind in GOODS}
 NEW_TODAY = ("pistols", "trumpets")
 """Kinds that the archive has never seen."""
+CONTRABAND = "9302.00"
+"""The pistols are smuggled. The trumpets are just new."""
 FAULTY_SHARE = 0.225
 """Six faults of each of the three sorts, among the usual 80 scans."""
 MANIFEST = "manifest.csv"
@@ -35,7 +37,9 @@ def build_port(folder: Path, *, archived: int = 240, new: int = 80) -> Port:
     familiar = [kind for kind in GOODS if kind.description not in NEW_TODAY]
     _write_manifest(archive, _scan(archive, archived, familiar, seed=1))
     truth = _scan(today, new, GOODS, seed=2)
-    faults = plant_faults(truth, list(DESCRIPTIONS), each=round(FAULTY_SHARE * new / 3), seed=3)
+    faults = plant_faults(
+        truth, list(DESCRIPTIONS), each=round(FAULTY_SHARE * new / 3), seed=3, contraband=CONTRABAND
+    )
     _write_manifest(today, declarations(truth, faults))
     _write_table(vocabulary, ("code", "description"), sorted(DESCRIPTIONS.items()))
     _write_table(folder / "planted-faults.csv", Fault._fields, faults)

@@ -31,9 +31,19 @@ class Demo:
             f"  False alarm: {alarm.image}, {alarm.finding} {DESCRIPTIONS.get(alarm.tag, alarm.tag)}".rstrip()
             for alarm in self.score.false_alarms
         ]
+        lines.append(self._on_consignments())
         if self.answered:
             lines.append("Your answers were applied, so this count is not bagwise's alone.")
         return "\n".join(lines)
+
+    def _on_consignments(self) -> str:
+        faulty, consignments = {fault.image for fault in self.port.faults}, self.findings.consignments
+        marked = [line for line in consignments if line.open]
+        rightly = sum(not faulty.isdisjoint(line.scans) for line in marked)
+        return (
+            f"Marked to open: {rightly} of {counted(len(faulty), 'faulty container')}, and "
+            f"{len(marked) - rightly} of {counted(len(consignments) - len(faulty), 'honest one')}."
+        )
 
 
 def run_demo(folder: Path, *, scans: int) -> Demo:
@@ -47,6 +57,7 @@ def run_demo(folder: Path, *, scans: int) -> Demo:
             vocabulary=port.vocabulary,
             reference=port.archive,
             reference_tags=port.archive / MANIFEST,
+            consignments=folder / "consignments.csv",
         )
         findings.to_html(report, title="Synthetic cargo scans")
         answered = bool(project.workspace.records.answers())

@@ -13,6 +13,12 @@ LEVELS = {2: "chapter", 4: "heading", 6: "subheading"}
 _SPELLING = re.compile(
     r"'?(?:(?:hs|hts|cn)(?:[ -]?code)?[ :.#-]*)?([0-9]+(?:[ .,-][0-9]+)*)\.?", re.IGNORECASE
 )
+_THOUSANDS = re.compile(
+    r"(?P<whole>[1-9]\d{0,2}(?P<mark>[ .,])\d{3}(?:(?P=mark)\d{3})*)(?:(?!(?P=mark))[.,]0+)?"
+)
+"""A code that a spreadsheet has formatted as a number, such as 8,471,300,100."""
+_LAST_HEADING = 14
+"""No chapter from 01 to 09 has a higher one, so 847130000 cannot be 0847.13 less its zero."""
 _LONGEST = 14
 
 
@@ -62,14 +68,19 @@ def _readings(spelling: str) -> list[str]:
     found = _SPELLING.fullmatch(" ".join(spelling.split()))
     if not found or len(spelling) > 3 * _LONGEST:
         return []
-    first, *rest = re.split("[ .,-]", found[1])
+    number = found[1]
+    if grouped := _THOUSANDS.fullmatch(number):
+        number = re.sub(r"\D", "", grouped["whole"])
+    first, *rest = re.split("[ .,-]", number)
     padded = first.zfill(len(first) + len(first) % 2)  # A spreadsheet drops the zero of chapters 01 to 09.
-    if rest == ["0"]:  # A whole number kept as a decimal, or a subheading that ends in 00.
+    if rest == ["0"] or (
+        rest == ["00"] and len(first) > 4 and len(first) % 2
+    ):  # A whole number kept as a decimal, or a subheading that ends in 00.
         readings = [*_readings(first), *([f"{padded}00"] if len(padded) == 4 else [])]
     elif len(rest) == 1 and len(rest[0]) == 1 and len(padded) <= 4:  # 8471.30, read as a decimal.
         readings = [f"{padded}{rest[0]}0"]
     elif len(first) == 9 and not rest:
-        readings = [first, padded]
+        readings = [first, padded] if int(padded[2:4]) <= _LAST_HEADING else [first]
     else:
         readings = [padded + "".join(rest)]
     return [digits for digits in readings if _is_code(digits)]

@@ -22,6 +22,8 @@ STRONGEST = 3
 """Goods cover several regions, so a scan's score is the mean of its highest few. One odd region is noise."""
 SCANS_FOR_TEXT = 50
 """Their thousand regions give a similarity's mean and spread closely enough."""
+RIVALS, SAME_TEXT = 100, 0.999
+"""Without rivals, every rifle would pass for a pistol. More of them would slow each scan."""
 TRIED, EXPLAINED = 3, 0.4
 """So many of the archive's words are tried on what is left over. One that leaves under this share is it."""
 
@@ -79,7 +81,8 @@ class CargoModel:
     """Each of the archive's scans, judged as a new one would be."""
 
     @classmethod
-    def fit(cls, cargo: Cargo) -> Self:
+    def fit(cls, cargo: Cargo, *, trusted: bool) -> Self:
+        """A `trusted` archive has no false manifests."""
         scans, (scan, word) = cargo.scans, cargo.tags.nonzero()
         carriers = np.bincount(
             np.unique([cargo.groups[scan], word], axis=1)[1], minlength=cargo.tags.shape[1]
@@ -89,9 +92,11 @@ class CargoModel:
         items = _items(goods, cargo)
         amounts, nothing = AmountModel.fit(items), Bags(np.empty(0), np.empty(0, int))
         estimates = Inspection(nothing, amounts.estimate(items))
-        model = cls(goods, carriers.astype(np.float32), cargo.texts, backdrop, amounts, Tail(0, 1), estimates)
+        model = cls(
+            goods, carriers.astype(np.float32), cargo.texts, backdrop, amounts, Tail(0, 1, 1), estimates
+        )
         leftover = model._leftover(cargo)
-        tail = Tail.of(strongest(leftover)[np.unique(scan)])
+        tail = Tail.of(strongest(leftover)[np.unique(scan)], trusted=trusted)
         return replace(model, tail=tail, archive=estimates._replace(leftover=leftover))
 
     def inspect(self, cargo: Cargo) -> Inspection:
@@ -119,6 +124,17 @@ class CargoModel:
         scores = contrasts @ self.backdrop.T
         mean, deviation = scores.mean(axis=1, keepdims=True), scores.std(axis=1, keepdims=True) + 1e-6
         return lambda regions: (contrasts @ regions[:, regions.shape[1] - len(usual) :].T - mean) / deviation
+
+    def seeking(self, text: Floats) -> Callable[[Floats], Floats]:
+        """From regions to their fit to one description, plus its lead over the archive's commonest goods."""
+        common = self.texts[highest(self.carriers, RIVALS)]
+        describe = self.describing(np.vstack([text, common[common @ text < SAME_TEXT]]))
+
+        def shown(regions: Floats) -> Floats:
+            fits = describe(regions)
+            return np.asarray(2 * fits[0] - fits[1:].max(axis=0, initial=0))
+
+        return shown
 
     def known_as(self, cargo: Cargo, scan: int, leftover: Floats) -> int:
         """The archive's word that would explain most of what is left over, were it declared; or −1."""

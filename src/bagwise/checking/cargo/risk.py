@@ -10,9 +10,10 @@ from bagwise.checking.scores import PairScores, Scores
 from bagwise.core.arrays import Bools, Floats, Ints
 
 ENOUGH_FOR_A_TAIL = 20
-"""Of fewer scores, the highest tenth is a single one."""
-QUANTILES = 0.7, 0.9
-"""The tail is measured between these, so that a few faults among the scores do not stretch it."""
+TAIL, LEAST_IN_TAIL = 0.1, 10
+"""The tail is this share of trusted scores, but enough of them to tell its scale to within a third."""
+ROBUST_TAIL = 0.3
+"""Of scores that may hold faults, the tail starts lower, and its highest `TAIL` is not looked at."""
 FAULTS, REACH = 0.02, 8
 """The share of faults, and over how many of the tail's scales their scores are taken to be spread."""
 LEAST_SCALE = 0.1
@@ -24,21 +25,24 @@ class Tail(NamedTuple):
 
     start: float
     scale: float
+    share: float
+    """Of the scores, those above `start`."""
 
     @classmethod
-    def of(cls, scores: Floats) -> Self:
+    def of(cls, scores: Floats, *, trusted: bool) -> Self:
         """With too few scores, every probability is zero."""
         if len(scores) < ENOUGH_FOR_A_TAIL:
-            return cls(math.inf, 1)
-        low, high = np.quantile(scores, QUANTILES).tolist()
-        return cls(low, max((high - low) / math.log((1 - QUANTILES[0]) / (1 - QUANTILES[1])), LEAST_SCALE))
+            return cls(math.inf, 1, 1)
+        if trusted:
+            start, *above = np.sort(scores)[-1 - max(round(TAIL * len(scores)), LEAST_IN_TAIL) :].tolist()
+            return cls(start, max(float(np.mean(above)) - start, LEAST_SCALE), len(above) / len(scores))
+        start, end = np.quantile(scores, [1 - ROBUST_TAIL, 1 - TAIL]).tolist()
+        return cls(start, max((end - start) / math.log(ROBUST_TAIL / TAIL), LEAST_SCALE), ROBUST_TAIL)
 
     def probability(self, scores: Floats) -> Floats:
         """Bayes' rule, between that tail and faults whose scores are spread evenly."""
-        odds_at_start = FAULTS / REACH / (1 - QUANTILES[0])
-        return np.asarray(
-            expit((scores.astype(np.float64) - self.start) / self.scale + math.log(odds_at_start))
-        )
+        beyond = (scores.astype(np.float64) - self.start) / self.scale
+        return np.asarray(expit(beyond + math.log(FAULTS / REACH / self.share)))
 
 
 def tag_risks(scores: Scores, consignments: Ints, judged: Bools, *, sets_judged: bool) -> Floats:

@@ -109,6 +109,8 @@ def list_consignments(
                 f"It has no manifest. {reason}" if above else "It has no manifest, and no goods are seen."
             )
         is_open = risk > cut or risk == 1
+        if above and not is_open:
+            reason = f"Below the cut. {reason}"
         lines.append((bool(alarms), Consignment(ids.get(own[0], own[0]), risk, is_open, reason, tuple(own))))
     lines.sort(key=lambda line: (not line[1].open, not (line[0] and line[1].open), -line[1].risk))
     return [consignment for _, consignment in lines]

@@ -110,7 +110,7 @@ class GoodsFindings:
         if not best:
             return "", f"{unknown}."
         tag, likely = tags[best[0]], " or ".join(self._quoted(tags[at]) for at in best)
-        # Goods of the archive that fit the text, though not the look, are only the nearest thing it knows.
+        # A word of the archive that fits by its text, but not by its look, is only the nearest that it knows.
         is_known = self.model.is_familiar(self.result.checked.claims.column(tag))
         return "" if is_known else tag, f"{unknown}; it fits the description {likely} best."
 

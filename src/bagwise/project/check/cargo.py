@@ -149,7 +149,7 @@ class CargoCheck:
             )
             archive.watched[watch.identity] = strongest(own)
         without = ~watch.is_declared(basis)
-        tail = Tail.of(usual := archive.watched[watch.identity][without])
+        tail = Tail.of(usual := archive.watched[watch.identity][without], trusted=self._result.has_reference)
         np.maximum.at(self._honest, basis.claims.views[without], tail.probability(usual))
         return goods.watched(
             watch.tag, scores, tail.probability(strongest(scores)), watch.is_declared(self._result.checked)

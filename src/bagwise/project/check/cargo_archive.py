@@ -53,7 +53,11 @@ class Archive:
             groups=result.basis_graph.groups,
             declared=amounts.rows(series),
         )
-        model = _cached_fit(cargo, reference) if reference else CargoModel.fit(cargo)
+        model = (
+            _cached_fit(cargo, reference)
+            if reference
+            else CargoModel.fit(cargo, trusted=result.has_reference)
+        )
         sets_judged = result.reliability.of_sets >= JUDGEABLE
         risks = tag_risks(checker.scores_, cargo.consignments, result.judged, sets_judged=sets_judged)
         np.maximum.at(risks, cargo.consignments, model.tail.probability(strongest(model.archive.leftover)))
@@ -68,5 +72,5 @@ def _cached_fit(cargo: Cargo, reference: Reference) -> CargoModel:
     key = digest(depends_on, *(column.tobytes() for column in cargo.declared))
     if (model := load_snapshot(path, CargoModel, key=key)) is None:
         log.info("Learning where goods lie in the reference's scans, once.")
-        save_snapshot(path, model := CargoModel.fit(cargo), key=key)
+        save_snapshot(path, model := CargoModel.fit(cargo, trusted=True), key=key)
     return model

@@ -48,8 +48,7 @@ class Watch:
         if not READABLE.search(text):
             fix = "Describe the goods in English, give a --vocabulary that has the code, or teach them"
             raise InputError(f"--watch-for {word!r} does not say what to look for. {fix}.")
-        fit = model.describing(look_vectors([text]))
-        return cls(tag, text, lambda regions: fit(regions)[0])
+        return cls(tag, text, model.seeking(look_vectors([text])[0]))
 
     def scores(self, cargo: Cargo, leftover: Bags) -> list[Floats]:
         """Per scan, of its regions."""
