@@ -73,9 +73,8 @@ def _readings(spelling: str) -> list[str]:
         number = re.sub(r"\D", "", grouped["whole"])
     first, *rest = re.split("[ .,-]", number)
     padded = first.zfill(len(first) + len(first) % 2)  # A spreadsheet drops the zero of chapters 01 to 09.
-    if rest == ["0"] or (
-        rest == ["00"] and len(first) > 4 and len(first) % 2
-    ):  # A whole number kept as a decimal, or a subheading that ends in 00.
+    is_whole = rest == ["0"] or (rest == ["00"] and len(first) > 4 and len(first) % 2)
+    if is_whole:  # A number kept as a decimal, or a subheading that ends in 00.
         readings = [*_readings(first), *([f"{padded}00"] if len(padded) == 4 else [])]
     elif len(rest) == 1 and len(rest[0]) == 1 and len(padded) <= 4:  # 8471.30, read as a decimal.
         readings = [f"{padded}{rest[0]}0"]
