@@ -160,12 +160,22 @@ class AppState:
         forget(self.workspace, *without)
         self.workspace.refresh()
         self.workspace.read_tags(options)  # First, so that a fault in it shows before a long wait.
-        self._options, collection = ReadOptions(), self.workspace.collection
+        self._options, self.unreadable = ReadOptions(), []
+        for collection in self.workspace.index_gradually():
+            self._take_up(collection)
+            if collection.pending > len(collection):  # Later, the whole is done too soon to be worth a check.
+                with suppress(InputError):  # A sample may be too small for it.
+                    self._check()
         self.unreadable = [name for name in self.workspace.names if name not in collection]
-        self.search.cache_clear()
-        self._collection, self.edition = collection, secrets.token_hex(4)
         self.activity = "Checking the tags"
         self._check()
+
+    def _take_up(self, collection: Collection) -> None:
+        if self._collection is None:
+            self.edition = secrets.token_hex(4)
+        self._collection = collection
+        self._concepts.clear()
+        self.search.cache_clear()
 
     def _check(self) -> None:
         started, (revision, _) = time.monotonic(), (inputs := self._inputs())

@@ -78,11 +78,11 @@ function waiting() {
 }
 
 function progress() {
-  const { done, total } = status.task ?? {};
+  const { done, total, timeLeft } = status.task ?? {};
   return h(
     "span.progress",
     h("progress", { max: total, value: total && done, "aria-label": status.activity }),
-    total > 0 && `${number(done)} of ${number(total)}`,
+    total > 0 && `${number(done)} of ${number(total)}${timeLeft && `, ${timeLeft}`}`,
   );
 }
 
@@ -100,7 +100,11 @@ const poll = oneAtATime(async () => {
     const isPutOff =
       isSaving() || status.revision !== before.revision || document.querySelector("dialog form");
     if (isPutOff)
-      Object.assign(now, { revision: (before.revision = status.revision), checks: before.checks });
+      Object.assign(now, {
+        revision: (before.revision = status.revision),
+        checks: before.checks,
+        images: before.images,
+      });
     Object.assign(status, now);
   } catch (error) {
     return trouble("server", error.message);
@@ -114,8 +118,9 @@ const poll = oneAtATime(async () => {
   else if (changed("error") && shown.failed) shown.failed();
   else if (changed("revision")) refresh();
   else if (changed("checks")) shown.reranked?.();
+  else if (changed("images") && needs === "indexed") refresh();
   if (before.activity && !status.activity) trouble("busy");
-  if (changed("edition")) trouble("source", warnings().join("\n"));
+  if (changed("edition") || changed("unreadable")) trouble("source", warnings().join("\n"));
 });
 
 async function refresh() {
@@ -135,6 +140,8 @@ function showStatus() {
   part("summary").textContent = status.summary && `Last check: ${status.summary}`;
   part("summary").title = [status.summary, ...status.remarks].join("\n");
   part("options").textContent = status.options.map(([, text]) => text).join(" ");
+  const provisional = `These findings are provisional: ${counted(status.unchecked, "image")} had yet to be indexed.`;
+  trouble("provisional", status.unchecked && current().needs === "checked" ? provisional : "");
   const isBusy = status.activity || status.task;
   fill(part("activity"), isBusy && [`${status.task?.label ?? status.activity}…`, status.task && progress()]);
 }
@@ -160,6 +167,7 @@ fill(
 
 addEventListener("hashchange", () => status.project && route());
 document.addEventListener("undo", () => undo((memo) => (shown?.undone ?? shown?.refresh)?.(memo)));
+document.addEventListener("rescan", rescan);
 document.addEventListener("edited", () => shown?.refresh?.());
 document.addEventListener("outdated", async () => {
   await poll();

@@ -2,6 +2,7 @@
 
 import { fill, h } from "./dom.js";
 
+const LASTING = ["server", "provisional"]; // They cannot be dismissed while they hold.
 const band = document.getElementById("trouble");
 const troubles = new Map();
 
@@ -18,7 +19,8 @@ export function trouble(topic, message) {
       h(
         `p.${name}`,
         h("span", text),
-        name !== "server" && h("button.quiet", { type: "button", onclick: () => trouble(name) }, "Dismiss"),
+        !LASTING.includes(name) &&
+          h("button.quiet", { type: "button", onclick: () => trouble(name) }, "Dismiss"),
       ),
     ),
   );

@@ -18,10 +18,15 @@ export function doubted(finding) {
   return { box: "the box of ", amount: "the amount of " }[target]?.concat(quoted(tag)) ?? quoted(tag);
 }
 
+/** A pattern without a word is a fault of the whole file, which no answer mends. */
+export const isAboutFile = (finding) => kindOf(finding).target === "pattern" && !finding.tag;
+
 export const questionFor = (finding) =>
-  kindOf(finding).question.replace(/\{(tag|phrase)\}/, () =>
-    quoted(finding.phrase ? { word: finding.phrase } : finding.tag),
-  );
+  isAboutFile(finding)
+    ? "The tag file needs mending"
+    : kindOf(finding).question.replace(/\{(tag|phrase)\}/, () =>
+        quoted(finding.phrase ? { word: finding.phrase } : finding.tag),
+      );
 
 /** A choice is the `verdict` that is sent, and the `text` that says what was done, less the image's name. */
 export function answering(finding, yes) {

@@ -10,7 +10,17 @@ import { boxOverlay, picture, within } from "../picture.js";
 import { go } from "../route.js";
 import { showImage } from "../viewer.js";
 import { BoxEditor } from "./box_editor.js";
-import { answering, doubted, excluding, hue, kindOf, questionFor, replacing, sparing } from "./choices.js";
+import {
+  answering,
+  doubted,
+  excluding,
+  hue,
+  isAboutFile,
+  kindOf,
+  questionFor,
+  replacing,
+  sparing,
+} from "./choices.js";
 import { example, heatOf, heatPanel, strip } from "./evidence.js";
 
 export class FindingCard {
@@ -147,6 +157,10 @@ export class FindingCard {
         h("p.settled-elsewhere", { role: "alert" }, `${who} meanwhile, so it needs no answer here.`),
         button("Go on", "S Enter", this.answered, { class: "wide primary" }),
       );
+    }
+    if (isAboutFile(finding)) {
+      const rescan = () => document.dispatchEvent(new Event("rescan"));
+      return fill(this.#answers, button("Read it again", "R", rescan), button("Skip", "S", this.skip));
     }
     const offer = (label, keys, choice, style) =>
       button(label, keys, () => this.#choose(choice), { class: style });

@@ -162,7 +162,7 @@ function filters(values) {
 
 function entry(finding, isCurrent, onclick) {
   const { kind, image, consignment, tag, phrase, probability } = finding;
-  const what = phrase || tag?.meaning || tag?.word || consignment || image;
+  const what = phrase || tag?.meaning || tag?.word || consignment || image || "The tag file";
   return h(
     `li.${hue(kind)}`,
     h(

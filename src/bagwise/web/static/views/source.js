@@ -38,9 +38,10 @@ export const start = {
       step("Find copies and odd images", "These need no tags.", "review"),
       step("Choose a tag file", "If the folder has one that was not recognised.", "source"),
     );
-    const heading = h("h2", `${counted(status.images, "image")}, and no tags yet`);
+    const count = () => `${counted(status.images, "image")}, and no tags yet`;
+    const heading = h("h2", count());
     fill(root, h(".panels", h("section.card", heading, steps), unreadablePanel()));
-    return {};
+    return { refresh: () => fill(heading, count()) };
   },
 };
 
