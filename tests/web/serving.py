@@ -133,3 +133,20 @@ class Tab:
     def finding(self):
         """The image and the question in front."""
         return self(".finding .name").first.inner_text(), self(".finding h2").inner_text()
+
+    def drag(self, frame, start, end, *, before_release=""):
+        """From one point of the frame to another, in shares of its sides."""
+        self.rest()
+        area = frame.bounding_box()
+        start, end = (
+            (area["x"] + x * area["width"], area["y"] + y * area["height"]) for x, y in (start, end)
+        )
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=2)
+        if before_release:
+            self.page.keyboard.press(before_release)
+        self.page.mouse.up()
+
+    def selected(self):
+        return {tile.get_attribute("title") for tile in self("[aria-selected=true]").all()}

@@ -4,6 +4,7 @@ import sys
 import threading
 from urllib.parse import parse_qs, urlencode, urlsplit
 
+import pytest
 from playwright.sync_api import expect
 
 from bagwise.demo.scans import draw_scans
@@ -14,6 +15,9 @@ UNLABELLED = """() => [...document.querySelectorAll("button, a, input, select, i
     .filter((each) => !(each.textContent.trim() || each.ariaLabel || each.labels?.length))
     .filter((each) => !each.hasAttribute("alt"))
     .map((each) => each.outerHTML)"""
+CUT_OFF = """() => [...document.querySelectorAll("button:not(.plain, .chip) > span")]
+    .filter((label) => label.scrollWidth > label.clientWidth || label.getBoundingClientRect().right > innerWidth)
+    .map((label) => label.textContent)"""
 
 
 def test_search_zoom_and_contrast(served, faulty, open_tab):
@@ -48,7 +52,9 @@ def test_a_grid_of_millions_draws_and_fetches_only_what_is_in_view(served, fault
         values = parse_qs(urlsplit(route.request.url).query)
         asked.append(skip := int(values["skip"][0]))
         numbers = range(skip, min(skip + int(values["count"][0]), total))
-        items = [{"image": faulty.image, "tags": [{"word": f"#{number}"}]} for number in numbers]
+        items = [
+            {"key": number, "image": faulty.image, "tags": [{"word": f"#{number}"}]} for number in numbers
+        ]
         route.fulfill(json={"items": items, "total": total})
 
     tab = open_tab(served, "#words")
@@ -60,6 +66,13 @@ def test_a_grid_of_millions_draws_and_fetches_only_what_is_in_view(served, fault
     expect(tab(".tile.cursor")).to_have_text(f"#{total - 1}")
     expect(tab(".tile.cursor")).to_be_in_viewport(ratio=0.9)
     assert tab(".tile").count() < 60 and len(asked) < 6
+
+    total = 591
+    tab.page.reload()
+    tab(".tile").first.click()
+    tab(".grid").evaluate("(grid) => grid.scrollTo(0, grid.scrollHeight)")
+    tab("#tile-590").click(modifiers=["Shift"])
+    expect(tab(".actions")).to_contain_text("591 images selected")
 
 
 def test_words_are_merged_ignored_and_taught(served, faulty, open_tab):
@@ -85,6 +98,69 @@ def test_words_are_merged_ignored_and_taught(served, faulty, open_tab):
     expect(current).to_have_text(first)
     tab.press("t")
     expect(tab(".question h2")).to_contain_text(first)
+
+
+def test_in_words_an_action_hits_the_row_that_was_seen(served, faulty, open_tab):
+    tab, current = open_tab(served, "#words?order=count"), "tr[aria-current=true] th"
+    tab.double_click(tab("tr[aria-current=true] >> text=Ignore"))
+    assert len(stored(faulty.folder)) == 1
+    word = tab(current).inner_text()
+    served.post("tag", images=list(faulty.tags), word="everywhere", applies=True)
+    expect(tab("tbody th").first).to_have_text("everywhere")
+    expect(tab(current)).to_have_text(word)
+
+
+def test_back_closes_the_viewer_and_keeps_the_filter_and_the_place(served, faulty, open_tab):
+    tab = open_tab(served, "#review?kind=wrong&all=1")
+    tab.finding()
+    tab.press("n", "j", "j")
+    place, address = tab.finding(), tab.page.url
+    tab.press("z")
+    expect(tab(".viewer >> text=Undo")).to_be_disabled()  # The last answer was about another image.
+    tab.page.go_back()
+    expect(tab(".viewer")).to_have_count(0)
+    tab.press("g")
+    expect(tab(".tile").first).to_be_visible()
+    tab.press("Enter", "h", "ArrowRight")
+    expect(tab(".viewer .heat")).to_be_visible()
+    tab.press("Escape")
+    tab.page.wait_for_function("() => !history.state")
+    tab.press("b")
+    assert (tab.finding(), tab.page.url) == (place, address)
+
+
+def test_messages_are_true_and_go_away(served, faulty, open_tab, monkeypatch):
+    served.post("tag", images=list(faulty.tags), word="container", applies=True)
+    tab = open_tab(served, "#review?word=car%20tyers")
+    expect(tab(".empty")).to_contain_text("not in use. Did you mean “car tyres”")
+    tab.page.goto(served.url + "#review?kind=mismatch&all=1")
+    expect(tab(".verdict .no")).to_contain_text("remove all but the confirmed “container”")
+
+    served.settle()
+    go_on, run = threading.Event(), served.state.project.checker.run
+    monkeypatch.setattr(served.state.project.checker, "run", lambda: go_on.wait() and run())
+    try:
+        served.post("rescan")
+        tab("text=Rescan").click()
+        expect(tab("#trouble")).to_contain_text("still at work")
+    finally:
+        go_on.set()
+    expect(tab("#trouble")).to_be_empty()
+
+
+@pytest.mark.parametrize("size", [(1280, 720), (375, 667)])
+def test_no_control_is_cut_off_and_the_answers_are_in_view(served, faulty, open_tab, size):
+    tab = open_tab(served)
+    tab.page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+    for place, control in [
+        ("#review?kind=wrong&all=1", ".verdict .no"),
+        (f"#word?word={faulty.word}", ".actions .no"),
+        ("#words", "tr[aria-current=true] >> text=Teach this word"),
+        ("#browse", "text=Add a tag…"),
+    ]:
+        tab.page.goto(served.url + place)
+        expect(tab(control)).to_be_in_viewport(ratio=0.95)
+        assert tab.page.evaluate(CUT_OFF) == []
 
 
 def test_tags_and_names_stay_text_and_every_control_has_a_label(faulty, open_tab):
@@ -129,14 +205,17 @@ def test_help_lists_the_keys_and_the_theme_is_kept(served, open_tab):
     expect(tab("body")).not_to_have_css("background-color", light)
 
 
-def test_the_page_opens_while_images_are_indexed(scans, open_tab, monkeypatch):
-    go_on, encode = threading.Event(), DefaultRecipe.encode
-    monkeypatch.setattr(DefaultRecipe, "encode", lambda *arguments: go_on.wait() and encode(*arguments))
+def test_the_page_works_on_what_is_indexed_so_far(scans, open_tab, monkeypatch):
+    allowed, encode = threading.Semaphore(0), DefaultRecipe.encode
+    monkeypatch.setattr(DefaultRecipe, "encode", lambda *arguments: allowed.acquire() and encode(*arguments))
+    monkeypatch.setattr("bagwise.project.workspace.FIRST_ROUND", 1)
     draw_scans(scans, 2, seed=7)
     with serving(scans, wait=False) as api:
         try:
             tab = open_tab(api, "#browse")
             expect(tab(".empty")).to_contain_text("0 of 2")
+            allowed.release()
+            expect(tab(".tile")).to_have_count(21)
         finally:
-            go_on.set()
+            allowed.release(2)
         expect(tab(".tile")).to_have_count(22)

@@ -147,12 +147,19 @@ def test_a_words_grid_decides_many_at_once(served, faulty, open_tab):
     carriers = sum(faulty.word in tags for tags in faulty.tags.values())
     expect(tab(".tile")).to_have_count(carriers)
     tab.press("Space", "Shift+ArrowRight")
-    chosen = {tile.get_attribute("title") for tile in tab("[aria-selected=true]").all()}
-    tab.press("n")
+    chosen = tab.selected()
+    tab.double_click(tab(".actions .no"))
     assert len(chosen) == 2
     assert {(own.image, own.yes) for own in stored(faulty.folder)} == {(image, False) for image in chosen}
+    served.settle()  # This check has no rows for them.
     tab.press("u")
     expect(tab(".tile")).to_have_count(carriers)
+
+    tab.press("Home", "Space", "Shift+ArrowRight")
+    answered, left = tab.selected()
+    served.post("tag", images=[answered], word=faulty.word, applies=False)
+    expect(tab(".actions")).to_contain_text("1 selected")
+    assert tab.selected() == {left}
 
 
 def test_a_fault_in_the_tag_file_is_shown_and_can_be_mended(faulty, open_tab):

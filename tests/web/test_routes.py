@@ -121,6 +121,20 @@ def test_a_rescan_finds_a_renamed_image_with_its_answer(served, faulty):
     assert [tag["word"] for tag in served.get("image", image="moved.jpg")["tags"]] == ["mine"]
 
 
+def test_searches_and_exports_go_by_the_present_state(served, faulty):
+    def found(by, query):
+        return [item["image"] for item in served.get("images", by=by, query=query)["items"]]
+
+    served.post("tag", images=[faulty.image], word=f"house; {faulty.word.upper()}", applies=True)
+    served.post("ignore", word="house", ignored=True)
+    assert found("tag", "House") == [faulty.image]
+    assert found("name", "COP") == ["copy.jpg"]
+    (faulty.folder / faulty.image).rename(faulty.folder / "moved.jpg")
+    served.post("export", format="csv")
+    exported = read_tags(faulty.folder / ".bagwise/exports/tags.csv")
+    assert faulty.image not in exported and set(exported["moved.jpg"]) == {"house", faulty.word}
+
+
 def test_spellings_of_a_word_are_pointed_out(faulty):
     write_tags(
         faulty.folder, faulty.tags | {faulty.image: ["Ice-Creams", "ice cream"], "copy.jpg": ["ice cream"]}

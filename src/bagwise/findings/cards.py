@@ -20,10 +20,7 @@ LEAST_MARGIN = 0.02
 class Outline(NamedTuple):
     box: Box
     role: Literal["claimed", "proposed", "place"]
-
-    @property
-    def legend(self) -> str:
-        return {"claimed": "as claimed", "proposed": "as proposed", "place": "where to look"}[self.role]
+    legend: str
 
 
 class Strip(NamedTuple):
@@ -32,6 +29,7 @@ class Strip(NamedTuple):
     heading: str
     examples: tuple[Example, ...]
     word: str
+    is_suggested: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +52,7 @@ class Card:
         if finding.finding == "duplicate":
             twins = (example for example in explanation.lookalikes if example.image == finding.suggestion)
             twin = next(twins, Example(finding.suggestion, ()))
-        outlines = _outlines(explanation)
+        outlines = _outlines(explanation, domain)
         return cls(
             finding=finding,
             subject=Example(finding.image, explanation.tags) if finding.image else None,
@@ -92,13 +90,18 @@ def surroundings(*boxes: Box) -> Box:
     return Box(left, top, right, bottom)
 
 
-def _outlines(explanation: Explanation) -> tuple[Outline, ...]:
-    box, place = explanation.finding.box, explanation.place
-    if not box:
-        return (Outline(place, "place"),) if place else ()
-    if KINDS[explanation.finding.finding].if_right == "add":
-        return (Outline(box, "proposed"),)
-    return Outline(box, "claimed"), *([Outline(place, "proposed")] if place and place != box else [])
+def _outlines(explanation: Explanation, domain: Domain) -> tuple[Outline, ...]:
+    finding, place = explanation.finding, explanation.place
+    if not finding.box:
+        is_other = finding.finding == "wrong" and (finding.suggestion or domain == "cargo")
+        legend = "what was counted" if finding.finding == "amount" else "where to look"
+        return (Outline(place, "place", "what is there instead" if is_other else legend),) if place else ()
+    if KINDS[finding.finding].if_right == "add":
+        return (Outline(finding.box, "proposed", "as proposed"),)
+    claimed = Outline(finding.box, "claimed", "as claimed")
+    return (
+        (claimed, Outline(place, "proposed", "as proposed")) if place and place != finding.box else (claimed,)
+    )
 
 
 def _caption(explanation: Explanation) -> tuple[str, str, str]:
@@ -123,5 +126,5 @@ def _strips(explanation: Explanation, domain: Domain) -> list[Strip]:
         Strip(f"The most doubtful of its {len(explanation.members):,} {things}", members, word),
         Strip(f"The most similar {things}", explanation.lookalikes, word),
         carrying(explanation.carriers, word, f"this {'class' if is_box else terms.word}"),
-        carrying(explanation.suggested, finding.suggestion, "the suggestion"),
+        carrying(explanation.suggested, finding.suggestion, "the suggestion")._replace(is_suggested=True),
     ]

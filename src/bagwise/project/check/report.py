@@ -22,6 +22,7 @@ AT_LEAST = 10
 def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
     checked, basis = findings.result.checked, findings.result.basis
     shown, notes = _chosen(findings, top)
+    options = [f"Options in force: {' '.join(findings.options)}"] if findings.options else []
     warnings = (checked.tagging.in_full.get(warning, warning) for warning in checked.tagging.warnings)
 
     def jpeg(cutout: Cutout, is_large: bool) -> bytes:
@@ -41,7 +42,7 @@ def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: 
         canonical=checked.claims.vocabulary.canonical,
         domain=findings.domain,
         consignments=findings.consignments,
-        notes=[*findings.remarks, *notes, *warnings],
+        notes=[*findings.remarks, *notes, *options, *warnings],
     )
 
 

@@ -82,12 +82,12 @@ def evidence(state: State, finding: OneFinding) -> Json:
 
     return {
         "twin": card.twin and shown(card.twin, ""),
-        "outlines": [outline._asdict() | {"legend": outline.legend} for outline in card.outlines],
+        "outlines": [outline._asdict() for outline in card.outlines],
         "others": [each.box for each in now.objects.get(finding.image, ()) if card.crop],
         "crop": card.crop,
         "caption": card.caption,
         "strips": [
-            {"heading": strip.heading, "examples": [shown(each, strip.word) for each in strip.examples]}
+            strip._asdict() | {"examples": [shown(each, strip.word) for each in strip.examples]}
             for strip in card.strips
         ],
         "copies": {"count": len(card.copies), "first": card.copies[:COPIES_SHOWN]},

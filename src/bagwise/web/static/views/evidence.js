@@ -34,9 +34,10 @@ export function example({ image, reference, box, crop, tags }) {
   );
 }
 
-export const strip = ({ heading, examples }) =>
+export const strip = ({ heading, examples, is_suggested }) =>
   h(
     examples.length > ONE_ROW ? "section.many" : "section",
+    is_suggested && { class: "suggested" },
     h("h3", heading, examples[0].reference && h("i", " in the reference")),
     examples.map(example),
   );

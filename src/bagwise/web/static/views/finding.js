@@ -44,6 +44,8 @@ export class FindingCard {
     if (evidence.caption) this.#caption = editableCaption(evidence.caption, (text) => this.#retype(text));
     this.subject = image && picture(image);
     const hasTags = image && !evidence.twin && !this.#caption;
+    // An inspector gets one place to look at, and it is the report's.
+    const hasHeat = heatOf(finding) && !(consignment && evidence.outlines.length);
     this.element = h(
       `article.finding.${hue(finding.kind)}`,
       { "aria-label": this.kind.title },
@@ -67,7 +69,7 @@ export class FindingCard {
       ),
       h(
         ".evidence",
-        heatOf(finding) && heatPanel(finding, this.subject),
+        hasHeat && heatPanel(finding, this.subject),
         evidence.strips.map(strip),
         evidence.failure && h("p.faint", `No evidence to show yet. ${evidence.failure}`),
       ),
@@ -182,11 +184,13 @@ export class FindingCard {
       this.#others,
       button("Skip", "S", this.skip, { class: "repeats" }),
       image && button("Zoom", "Z", () => this.#zoom()),
-      image && !isCaption && button(`Add a ${status.terms.tag}…`, "T", () => this.#addTag()),
-      image && kind.target !== "image" && offer(`Exclude the ${status.terms.image}`, "X", excluding("image")),
-      isWord && button(`This ${status.terms.word}'s grid`, "G", () => this.#openGrid()),
-      isCaption && button("Edit the caption", "W", () => this.#caption?.edit()),
-      isWord && kind.replaceable && button("Replace with…", "W", () => this.#replace()),
+      image &&
+        !isCaption &&
+        button("Add…", "T", () => this.#addTag(), { title: `Add a ${status.terms.tag}` }),
+      image && kind.target !== "image" && offer(`Exclude ${status.terms.image}`, "X", excluding("image")),
+      isWord && button("Grid", "G", () => this.#openGrid()),
+      isCaption && button("Edit caption", "W", () => this.#caption?.edit()),
+      isWord && kind.replaceable && button("Replace…", "W", () => this.#replace()),
     );
   }
 
