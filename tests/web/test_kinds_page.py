@@ -1,4 +1,4 @@
-"""Patterns, boxes, captions and manifests in a real browser. The findings are given, so no ranking matters."""
+"""Patterns, boxes, captions and manifests in a real browser. No ranking matters: the findings are given."""
 
 import json
 

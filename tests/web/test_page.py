@@ -16,7 +16,7 @@ UNLABELLED = """() => [...document.querySelectorAll("button, a, input, select, i
     .filter((each) => !each.hasAttribute("alt"))
     .map((each) => each.outerHTML)"""
 CUT_OFF = """() => [...document.querySelectorAll("button:not(.plain, .chip) > span")]
-    .filter((label) => label.scrollWidth > label.clientWidth || label.getBoundingClientRect().right > innerWidth)
+    .filter((own) => own.scrollWidth > own.clientWidth || own.getBoundingClientRect().right > innerWidth)
     .map((label) => label.textContent)"""
 
 
