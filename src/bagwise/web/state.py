@@ -77,6 +77,9 @@ class AppState:
         if self.is_behind and time.monotonic() > self._rested_at:
             self._start("Re-ranking", self._check)
 
+    def cut_rest_short(self) -> None:
+        self._rested_at = 0.0
+
     def close(self) -> None:
         self._closed = True
 

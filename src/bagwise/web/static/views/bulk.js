@@ -156,7 +156,7 @@ function showGrid(root, place, { colour, fetch, heading }) {
     keepsOrder: true,
     refresh: () => grid.reload(),
     reranked() {
-      view.keepsOrder = true;
+      view.keepsOrder ||= !status.behind;
       return grid.reload();
     },
     async undone() {

@@ -59,6 +59,11 @@ export const replacing = (finding, better) => ({
   verdict: { right: true, replacement: better.word },
 });
 
+export const moving = (finding, box) => ({
+  text: `Moved ${doubted(finding)} on`,
+  verdict: { right: true, box },
+});
+
 export const excluding = (which) => ({
   text: which === "twin" ? "Excluded the copy of" : "Excluded",
   verdict: { exclude: which },

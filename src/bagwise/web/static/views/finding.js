@@ -17,6 +17,7 @@ import {
   hue,
   isAboutFile,
   kindOf,
+  moving,
   questionFor,
   replacing,
   sparing,
@@ -167,12 +168,16 @@ export class FindingCard {
     const offer = (label, keys, choice, style) =>
       button(label, keys, () => this.#choose(choice), { class: style });
     const twin = this.evidence.twin;
+    const proposed = !kind.replaceable && this.evidence.outlines.find(({ role }) => role === "proposed");
     const isWord = tag && !isCaption && kind.target !== "amount";
     fill(
       this.#answers,
       kind.replaceable &&
         suggestion &&
         offer(`Replace with ${quoted(suggestion)}`, "R", replacing(finding, suggestion), "wide"),
+      proposed &&
+        !this.#editor &&
+        offer("Move it to the proposed place", "R", moving(finding, proposed.box), "wide"),
       twin && !twin.reference && offer("Exclude the one on the right", "R", excluding("twin"), "wide"),
       button(kind.yes, "Y", () => this.#say(true), { class: "yes" }),
       button(kind.no + sparing(finding), kind.target === "image" ? "N X" : "N", () => this.#say(false), {
