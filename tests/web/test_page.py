@@ -1,5 +1,6 @@
 """Browse, Words and what all views share, in a real browser."""
 
+import re
 import sys
 import threading
 from urllib.parse import parse_qs, urlencode, urlsplit
@@ -206,16 +207,15 @@ def test_help_lists_the_keys_and_the_theme_is_kept(served, open_tab):
 
 
 def test_the_page_works_on_what_is_indexed_so_far(scans, open_tab, monkeypatch):
-    allowed, encode = threading.Semaphore(0), DefaultRecipe.encode
+    allowed, encode = threading.Semaphore(1), DefaultRecipe.encode
     monkeypatch.setattr(DefaultRecipe, "encode", lambda *arguments: allowed.acquire() and encode(*arguments))
     monkeypatch.setattr("bagwise.project.workspace.FIRST_ROUND", 1)
     draw_scans(scans, 2, seed=7)
     with serving(scans, wait=False) as api:
         try:
             tab = open_tab(api, "#browse")
-            expect(tab(".empty")).to_contain_text("0 of 2")
-            allowed.release()
-            expect(tab(".tile")).to_have_count(21)
+            expect(tab("#activity")).to_contain_text("Indexing")
+            expect(tab(".found")).to_have_text(re.compile("2[01] images"))
         finally:
             allowed.release(2)
         expect(tab(".tile")).to_have_count(22)

@@ -155,11 +155,11 @@ def test_a_words_grid_decides_many_at_once(served, faulty, open_tab):
     tab.press("u")
     expect(tab(".tile")).to_have_count(carriers)
 
-    tab.press("Home", "Space", "Shift+ArrowRight")
-    answered, left = tab.selected()
-    served.post("tag", images=[answered], word=faulty.word, applies=False)
-    expect(tab(".actions")).to_contain_text("1 selected")
-    assert tab.selected() == {left}
+    tab.press("a")
+    chosen = tab.selected()
+    served.post("tag", images=[faulty.image], word=faulty.word, applies=False)
+    expect(tab(".actions")).to_contain_text(f"{carriers - 1} selected")
+    assert tab.selected() == chosen - {faulty.image}
 
 
 def test_a_fault_in_the_tag_file_is_shown_and_can_be_mended(faulty, open_tab):
