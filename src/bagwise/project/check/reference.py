@@ -52,12 +52,15 @@ class Reference:
         self._state: list[object] = []
         self._fitted: tuple[TaggedCollection, ReferenceFit] | None = None
 
+    def has_changed(self) -> bool:
+        return self._state != self._current_state()
+
     def refresh(self) -> None:
-        if self._state == self._current_state():
+        if not self.has_changed():
             return
         workspace = self.workspace
         workspace.refresh()
-        if not any(workspace.read_tags(self._options).tag_sets.values()):
+        if not any(workspace.read_tags(self._options, remember=False).tag_sets.values()):
             raise bad_file(workspace.folder, cause="the reference has no tags", fix="Give --reference-tags")
         self._watched = _files_of(workspace)
         self._state, self._fitted = self._current_state(), None
