@@ -56,7 +56,7 @@ def test_a_false_and_an_undeclared_item(archive, tmp_path):
     assert "1 false item" in str(findings.summary)
 
     findings.to_html(tmp_path / "report.html")
-    assert "“Judged at heading" in findings.remarks[0] and "FALSE" in (tmp_path / "report.html").read_text(
+    assert "“Judged at heading" in findings.remarks[1] and "FALSE" in (tmp_path / "report.html").read_text(
         "utf-8"
     )
 
