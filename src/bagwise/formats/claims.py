@@ -56,6 +56,7 @@ class Claims:
     consignments: dict[str, str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     in_full: dict[str, str] = field(default_factory=dict)
+    classless: list[str] = field(default_factory=list)
     matched: int = 0
     unmatched: list[str] = field(default_factory=list)
 
@@ -98,12 +99,15 @@ class Claims:
         polygons: Iterable[Polygon] = (),
     ) -> None:
         """Claim a word, at its place if it has one. `polygons` may be lazy: only an export reads them."""
-        self.add(image, (word,) if word else ())
-        if word and box:
+        if not word:
+            self.classless += [image] if box else []
+            return
+        self.add(image, (word,))
+        if box:
             outline = tuple(polygons) if self.with_polygons else ()
             annotation = Annotation(word, box, crowd, difficult, annotator, outline)
             self.objects.setdefault(image, []).append(annotation)
-        if word and crowd:
+        if crowd:
             self.partly_boxed.setdefault(image, []).append(word)
 
     def add_classes(self, words: Iterable[str]) -> None:
@@ -139,6 +143,7 @@ class Claims:
             cause = f"none of its names ({some(self.unmatched[:3])}) fits exactly one image"
             fix = f"Those in {self.names.folder} have names such as {images[0]}. Check FOLDER and --tags"
             raise bad_file(source.path, cause=cause, fix=fix)
+        self.warn(source.path, "images with a box that has no class", dict.fromkeys(self.classless))
         tag_sets = self._tag_sets(source.path)
         sizes = [len(words) for words in tag_sets.values() if words]
         distinct = len({self.vocabulary.canonical(word) for word in self._keys})

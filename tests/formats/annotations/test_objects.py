@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bagwise.core.tags import Box, BoxEdit
-from tests.formats.folders import coco, export, exported, make, read, rounded, scratch
+from tests.formats.folders import coco, export, exported, labelme, make, read, rounded, scratch, task, voc
 
 FORMATS = ["coco", "yolo", "voc", "label-studio"]
 IMAGE = "images/a.jpg"
@@ -103,3 +103,16 @@ def test_a_format_without_boxes_says_so_and_counts_none(tmp_path):
     done = exported(folder, "csv", tmp_path / "out.csv", box_edits={IMAGE: [BoxEdit(0, "")]})
     assert done.changes().boxes == 0
     assert done.notes[0].startswith("It holds no boxes.")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.xml": voc("")},
+        {"p.json": [task("a.jpg", "")]},
+        {"a.json": labelme({"label": " ", "points": [[1, 2], [3, 4]]})},
+    ],
+)
+def test_a_box_without_a_class_is_named_and_makes_no_background(tmp_path, files):
+    tagging = read(make(tmp_path, files=files))
+    assert (tagging.tag_sets, tagging.warnings[0][-30:]) == ({}, " that has no class (1): a.jpg.")

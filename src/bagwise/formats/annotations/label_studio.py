@@ -68,7 +68,7 @@ def find(listing: Listing) -> list[Source]:
     def is_export(name: str) -> bool:
         head = listing.head(name)
         if not name.lower().endswith(".json"):
-            return any(_is_header(re.findall(r"\w+", line)) for line in head.splitlines()[:HEADER_ROWS])
+            return any(_is_header(re.split("[,;|\t]", line)) for line in head.splitlines()[:HEADER_ROWS])
         keys = set(re.findall(r'"(data|annotations|completions|from_name|annotation_id)"\s*:', head))
         return head.startswith("[") and (len(keys) > 1 or "annotation_id" in keys)
 
@@ -103,16 +103,23 @@ def _read_annotations(made: list[tuple[str, dict[str, Any]]], claims: Claims) ->
         who = str(who.get("email") or who.get("id") if isinstance(who, dict) else who)
         seen[image, who] += 1
         who += f" ({seen[image, who]})" if seen[image, who] > 1 else ""
-        claims.add(image)
-        for region in regions(annotation):
-            for result in region.results:
-                value = result.get("value", {})
-                box = bounds([region.polygon], PER_CENT) if region.is_class(result) else None
-                for word in stripped(map(word_of, value[key]) if (key := label_key(value)) else ()):
-                    polygons = outlines([region.polygon], PER_CENT)
-                    claims.add_object(
-                        image, word, box, annotator=who if per_image[image] > 1 else "", polygons=polygons
-                    )
+        annotator = who if per_image[image] > 1 else ""
+        found = regions(annotation)
+        if not any(region.polygon for region in found):
+            claims.add(image)
+        for region in found:
+            box = bounds([region.polygon], PER_CENT)
+            labels = [(word, region.is_class(own)) for own in region.results for word in _words(own)]
+            for word, is_class in labels or [("", True)]:
+                polygons = outlines([region.polygon], PER_CENT)
+                claims.add_object(
+                    image, word, box if is_class else None, annotator=annotator, polygons=polygons
+                )
+
+
+def _words(result: Result) -> list[str]:
+    value = result.get("value", {})
+    return stripped(map(word_of, value[key])) if (key := label_key(value)) else []
 
 
 def read_tasks(path: Path, encoding: str | None) -> list[Task]:
@@ -191,7 +198,11 @@ def _polygon(result: Result) -> Polygon:
 
 
 def _is_header(cells: list[str]) -> bool:
-    return {"annotator", "annotation_id"} <= {cell.strip().lower() for cell in cells}
+    return {"annotator", "annotation_id"} <= set(map(_field, cells))
+
+
+def _field(heading: str) -> str:
+    return "_".join(re.findall(r"\w+", heading.lower()))
 
 
 def _rows(path: Path, encoding: str | None) -> Iterator[Task]:
@@ -202,7 +213,7 @@ def _rows(path: Path, encoding: str | None) -> Iterator[Task]:
         cause = "it lacks the columns `annotator` and `annotation_id` of a Label Studio export"
         raise bad_file(path, cause=cause, fix="Read it with --tags-format table")
     sheet.move_header(header)
-    names = [name.lower() for name in sheet.names]
+    names = list(map(_field, sheet.names))
     for row, cells in enumerate(zip(*map(sheet.column, range(len(names))), strict=True), sheet.first_row):
         task: Task = {name: cell for name, cell in zip(names, cells, strict=True) if cell and name != "data"}
         for name, cell in task.items():
@@ -225,7 +236,7 @@ def _controls(records: list[Task], claims: Claims, path: Path) -> set[str]:
         if isinstance(value, str) and key not in _NOT_LABELS and not is_image(value.partition("?")[0])
     }
     if named := claims.options.tag_column:
-        return {key for key in texts if key.lower() == named.lower()}
+        return {key for key in texts if _field(key) == _field(named)}
     values = (value for record in records for value in record.values())
     has_results = any(isinstance(value, list | dict) for value in values)
     several = {

@@ -56,7 +56,7 @@ def read(source: Source, claims: Claims) -> str:
     images = claims.match(list(names.values()), source.path)
     for path, file in files.items():
         shapes = shapes_of(file)
-        is_all_ignored = file.shapes and not any(shape.word for shape in shapes)
+        is_all_ignored = file.shapes and not any(shape.word or shape.polygon for shape in shapes)
         if (image := images.get(names[path])) and not is_all_ignored:
             add_shapes(claims, image, shapes, claims.size(image, file.image_width, file.image_height))
     return f"LabelMe ({counted(len(files), 'file')})"

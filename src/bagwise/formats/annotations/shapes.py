@@ -23,13 +23,14 @@ def grouped(shapes: Sequence[Shape]) -> Iterable[list[int]]:
     objects: dict[object, list[int]] = {}
     for at, shape in enumerate(shapes):
         is_part = shape.group is not None and shape.polygon and not is_rectangle(shape.polygon)
-        if shape.word:
+        if shape.word or shape.polygon:
             objects.setdefault((shape.word, shape.group) if is_part else at, []).append(at)
     return objects.values()
 
 
 def add_shapes(claims: Claims, image: str, shapes: Sequence[Shape], size: Size) -> None:
-    claims.add(image)
+    if not any(shape.polygon for shape in shapes):
+        claims.add(image)
     for places in grouped(shapes):
         first, polygons = shapes[places[0]], [shapes[at].polygon for at in places]
         box, outline = bounds(polygons, size), outlines(polygons, size)

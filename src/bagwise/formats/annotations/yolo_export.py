@@ -150,7 +150,8 @@ def _beside(image: str, folder: str) -> str:
 
 def _hold_out(splits: dict[str, str], config: Config, export: Export) -> None:
     """Chosen by a hash of the name, so that a later export sets nearly the same images aside."""
-    if set(splits.values()) == {"train"} and "val" not in config.places and len(splits) >= HELD_OUT:
+    is_meant = "val" in config.places and config.places["val"] == config.places.get("train")
+    if set(splits.values()) == {"train"} and not is_meant and len(splits) >= HELD_OUT:
         shuffled = sorted(splits, key=lambda name: zlib.crc32(name.encode(errors="replace")))
         held_out = shuffled[: len(splits) // HELD_OUT]
         splits |= dict.fromkeys(held_out, "val")
