@@ -1,0 +1,1 @@
+"""The HTTP service, which judges one consignment per request."""
