@@ -56,12 +56,12 @@ class BagTable:
 
 def read_bag_table(path: Path, *, classes: Path | None = None, encoding: str | None = None) -> BagTable:
     """Read a table, or a gzipped CSV. `classes` is a second one that gives `instance_class`, row by row."""
-    table = _Rows.read(path, encoding)
+    table = _BagRows.read(path, encoding)
     names = table.cells("bag")
     if "" in names:
         row = table.numbers[names.index("")]
         raise bad_row(path, row, cause="the bag cell is empty", fix="Name the bag on each of its rows")
-    worded = _Rows.read(classes, encoding) if classes else table
+    worded = _BagRows.read(classes, encoding) if classes else table
     if worded.cells("bag") != names:
         raise bad_file(
             worded.sheet.path, cause=f"its bags differ from those of {path}", fix="Match them row by row"
@@ -96,7 +96,7 @@ def write_bag_table(path: Path, table: BagTable) -> None:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _BagRows:
     """The rows of a sheet that are not blank, and the numbers that a person sees beside them."""
 
     sheet: Sheet
@@ -104,7 +104,7 @@ class _Rows:
     numbers: list[int]
 
     @classmethod
-    def read(cls, path: Path, encoding: str | None) -> "_Rows":
+    def read(cls, path: Path, encoding: str | None) -> "_BagRows":
         if path.suffix.lower() == ".gz":
             with (
                 reading(path, "a gzipped CSV"),

@@ -145,3 +145,9 @@ def test_new_tasks_lie_below_the_document_root_and_come_with_their_setup(tmp_pat
     assert new["data"] == {"image": "/data/local-files/?d=my%20set/a.jpg"}
     assert f"LOCAL_FILES_DOCUMENT_ROOT={tmp_path}," in done.notes[0]
     assert '<Choice value="R&amp;D" />' in (tmp_path / "out.labeling-config.xml").read_text()
+
+
+def test_new_tasks_keep_their_splits(tmp_path):
+    folder = make(tmp_path / "set", files={"t.csv": "image,tags,split\na.jpg,cat,train\nb.jpg,dog,val"})
+    export(folder, "label-studio", tmp_path / "out.json")
+    assert read(folder, tags=tmp_path / "out.json").splits == {"a.jpg": "train", "b.jpg": "val"}

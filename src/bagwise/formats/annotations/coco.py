@@ -18,7 +18,7 @@ from bagwise.formats.values import Size, box_at
 Id = int | str | None
 
 
-class Picture(Struct, gc=False):
+class CocoImage(Struct, gc=False):
     id: Id
     file_name: str = ""
     coco_url: str | None = None
@@ -31,6 +31,9 @@ class Picture(Struct, gc=False):
     @property
     def name(self) -> str:
         return self.file_name or self.coco_url or ""
+
+
+Picture = CocoImage
 
 
 class Segment(Struct, gc=False):
@@ -59,7 +62,7 @@ class Segment(Struct, gc=False):
         yield from outlines(self.polygons(), size)
 
 
-class Entry(Segment, gc=False):
+class CocoAnnotation(Segment, gc=False):
     id: Id = None
     image_id: Id = None
     caption: str | None = None
@@ -81,8 +84,8 @@ class Category(Struct):
 
 
 class Document(Struct):
-    images: list[Picture]
-    annotations: list[Entry] = []
+    images: list[CocoImage]
+    annotations: list[CocoAnnotation] = []
     categories: list[Category] = []
 
 

@@ -12,7 +12,7 @@ from msgspec import Raw
 from bagwise.core.errors import InputError
 from bagwise.core.tags import Annotation, Box, Polygon
 from bagwise.core.words import word_key
-from bagwise.formats.annotations.coco import Category, Entry, Id, Picture, Segment
+from bagwise.formats.annotations.coco import Category, CocoAnnotation, CocoImage, Id, Segment
 from bagwise.formats.annotations.geometry import area, is_rectangle, rectangle
 from bagwise.formats.annotations.objects import Objects
 from bagwise.formats.atomic import write_atomically
@@ -25,7 +25,7 @@ from bagwise.formats.values import Size, pixels
 
 Json = dict[str, Any]
 _BLANK = '{"info": {"description": "Exported by bagwise"}, "licenses": []}'
-_LISTS = {"images": list[Picture], "annotations": list[Entry], "categories": list[Category]}
+_LISTS = {"images": list[CocoImage], "annotations": list[CocoAnnotation], "categories": list[Category]}
 
 
 def write(export: Export, out: Path) -> None:
@@ -109,7 +109,7 @@ class _File:
         except UnicodeEncodeError as error:
             raise InputError(f"The name {error.object!r} is not valid Unicode. Rename that image.") from None
 
-    def _image(self, raw: Raw, picture: Picture) -> Raw | Json | None:
+    def _image(self, raw: Raw, picture: CocoImage) -> Raw | Json | None:
         """LVIS says of each image what it lacks and what is not all boxed, which must fit its new tags."""
         image = self.images[str(picture.id)][0]
         if image in self.gone:
@@ -127,7 +127,7 @@ class _File:
 
     def _new_image(self, image: str, id: int) -> Json:
         width, height = self.export.size(image)
-        self.pictures[image] = Picture(id, image, width=width, height=height)
+        self.pictures[image] = CocoImage(id, image, width=width, height=height)
         entry = {"id": id, "file_name": image, "width": width, "height": height}
         if self.export.tagging.federated:
             entry |= {"neg_category_ids": [], "not_exhaustive_category_ids": []}
@@ -135,7 +135,7 @@ class _File:
             entry["split"] = self.export.split(image)
         return entry
 
-    def _corrected(self, raw: Raw, annotation: Entry) -> Raw | Json | None:
+    def _corrected(self, raw: Raw, annotation: CocoAnnotation) -> Raw | Json | None:
         image, picture = self.images.get(str(annotation.image_id), (None, None))
         if image in self.gone:
             return None
@@ -213,5 +213,5 @@ def _numbering(categories: Iterable[Category]) -> Callable[[str], int]:
     return cache(lambda _: next(free))
 
 
-def _ids_after(entries: Iterable[Picture | Entry | Category]) -> Iterator[int]:
+def _ids_after(entries: Iterable[CocoImage | CocoAnnotation | Category]) -> Iterator[int]:
     return count(max((int(str(own.id)) for own in entries if str(own.id)[:99].isdecimal()), default=0) + 1)

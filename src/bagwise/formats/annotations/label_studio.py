@@ -17,6 +17,7 @@ from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_json, read_text, reading
+from bagwise.formats.splits import split_of_folder
 from bagwise.formats.tables.cells import stripped
 from bagwise.formats.tables.file_types import read_sheets
 from bagwise.formats.tables.sheet import HEADER_ROWS
@@ -29,7 +30,7 @@ PER_CENT = (100, 100)
 _SHAPE_KEYS = ("x", "y", "width", "height", "radiusX", "radiusY", "rotation", "points", "rle")
 _RECORD_KEYS = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time")
 """What Label Studio adds to each row of its flat exports, JSON-MIN and CSV."""
-_NOT_LABELS = {"id", "agreement", "history", *_RECORD_KEYS}
+_NOT_LABELS = {"id", "split", "agreement", "history", *_RECORD_KEYS}
 _LIKELY_LABELS = re.compile("(?i)choice|label|class|tag|categor")
 
 
@@ -83,6 +84,9 @@ def read(source: Source, claims: Claims) -> str:
         names = [image_name(task, claims.names) for task in tasks]
         images = claims.match(names, path)
         count += len(tasks)
+        for task, name in zip(tasks, names, strict=True):
+            if name in images and (split := split_of_folder(str(task.get("data", task).get("split")))):
+                claims.splits[images[name]] = split
         with reading(path, "a Label Studio export"):
             controls = _controls([task for task in tasks if "data" not in task], claims, path)
             made = [
