@@ -155,7 +155,7 @@ def test_an_index_that_has_siglip_is_not_given_up_when_the_model_goes(scans, mon
     with pytest.raises(BagwiseError, match="SigLIP is gone"):
         Project.open(scans).index()
     (scans / "new.png").unlink()
-    assert Project.open(scans).workspace.collection.text_width == 768
+    assert Project.open(scans).workspace.collection.encoder.reads_text
 
 
 def test_once_the_models_are_there_no_command_opens_a_connection(scans, tmp_path):

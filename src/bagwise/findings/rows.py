@@ -68,6 +68,11 @@ def is_minor(rows: Rows) -> Bools:
     return is_kind(rows, *(name for name, kind in KINDS.items() if kind.minor)) & ~rows["urgent"]
 
 
+def is_same_fault(rows: Rows) -> Bools:
+    """Rows that an inspector would not count: those on other views, and what follows from a false item."""
+    return rows["other_view"] | (rows["repeat"] & ~is_kind(rows, "wrong"))
+
+
 def overrule(rows: Rows, chosen: Bools, **values: float) -> None:
     """Set these columns of the chosen rows."""
     for name, value in values.items():

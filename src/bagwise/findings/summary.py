@@ -8,7 +8,7 @@ from bagwise.core.arrays import Bools
 from bagwise.core.findings import Kind, WordSummary
 from bagwise.core.words import counted
 from bagwise.findings.kinds import KINDS, TERMS, Domain, domain_of
-from bagwise.findings.rows import KIND_NAMES, UNSURE, YES, Cause, Rows, is_kind
+from bagwise.findings.rows import KIND_NAMES, UNSURE, YES, Cause, Rows, is_kind, is_same_fault
 from bagwise.findings.scored import Scored
 
 
@@ -80,7 +80,7 @@ def summarise(result: Scored, rows: Rows, *, kinds: tuple[Kind, ...]) -> Summary
     unsure = tags["flag"] == UNSURE
     is_counted = rows["flag"] == YES
     if checked.tagging.consignments and kinds == KIND_NAMES:  # An inspector counts faults, not rows.
-        is_counted &= ~rows["repeat"] | is_kind(rows, "wrong")
+        is_counted &= ~is_same_fault(rows)
     flagged = np.bincount(rows["kind"][is_counted], minlength=len(KINDS)).tolist()
     captioned = [checked.collection.position(n) for n in checked.tagging.captions if n in checked.collection]
     return Summary(

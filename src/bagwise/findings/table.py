@@ -31,6 +31,7 @@ from bagwise.findings.rows import (
     is_among,
     is_kind,
     is_minor,
+    is_same_fault,
     move_threshold,
     ranked,
     rows_of,
@@ -113,8 +114,11 @@ class FindingTable:
         return self._spelled(rows[is_kind(rows, *kinds) & (rows["flag"] == NO) & is_open][:count])
 
     def for_review(self) -> Self:
-        """In the order to work through: rows that repeat a fault, copies and odd images come last."""
-        rows = self._rows
+        """In the order to work through: rows that repeat a fault, copies and odd images come last.
+
+        A manifest's repeats are left out. They return at the next check if the answer did not mend them.
+        """
+        rows = self._rows[~is_same_fault(self._rows)] if self.domain == "cargo" else self._rows
         return self._of(rows[np.lexsort((rows["repeat"], is_minor(rows), rows["flag"] != YES))])
 
     def counts(self) -> dict[Kind, int]:
