@@ -3,7 +3,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 
 from bagwise.core.arrays import unit
 from bagwise.core.tags import Box
-from bagwise.regions.masks import bounding_box, box_mask, regridded
+from bagwise.regions.masks import bounding_box, box_mask, guided_filter, region_shares, regridded
 from bagwise.regions.ward import COMPACTNESS, ward_regions
 
 
@@ -25,3 +25,20 @@ def test_ward_regions_are_those_of_plain_ward_clustering():
     assert np.array_equal(
         ward_regions(tokens, 7).ravel() + 1, fcluster(linkage(points, "ward"), 7, "maxclust")
     )
+
+
+def test_a_mask_is_a_mix_of_regions_whatever_its_resolution():
+    labels = np.array([[0, 0, 1, 1], [0, 0, 0, 2]])
+    exact, corner = np.kron(labels == 1, np.ones((3, 3), bool)), np.array([[False, True]])
+    expected = [[0, 1, 0], np.array([0.2, 2, 1]) / 3.2]
+    np.testing.assert_allclose(region_shares([exact, corner], labels), expected, atol=1e-6)
+
+
+def test_the_guided_filter_keeps_an_edge_only_where_the_picture_has_one():
+    step = np.tile(np.arange(20) >= 10, (8, 1))
+    edged, blank = (
+        np.repeat(255 * step[..., None], 3, axis=2).astype(np.uint8),
+        np.zeros((8, 20, 3), np.uint8),
+    )
+    np.testing.assert_allclose(guided_filter(step.astype("f4"), edged, radius=3), step, atol=0.02)
+    assert np.diff(guided_filter(step.astype("f4"), blank, radius=3)).max() < 0.2

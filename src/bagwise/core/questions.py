@@ -1,11 +1,12 @@
 """What a learner asks a person, and how far it has come."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bagwise.core.answers import unpack_mask
 from bagwise.core.arrays import Bools
 from bagwise.core.errors import InputError
+from bagwise.core.tags import Box
 
 Kinds = Literal["mixed", "images", "regions"]
 
@@ -38,12 +39,24 @@ class Question:
 
     @property
     def mask(self) -> Bools | None:
-        """The region, on a grid over the whole upright image. It may be in several pieces."""
+        """The region, on a grid over the whole upright image."""
         return unpack_mask(self.region) if self.region else None
 
     def __repr__(self) -> str:
         part = "" if (mask := self.mask) is None else f"a region ({mask.mean():.0%}) of "
         return f"<Question about {part}{self.image}>"
+
+
+class AnsweredQuestion(NamedTuple):
+    """An answer that a concept rests on."""
+
+    question: Question
+    """Its image has the name that it has now."""
+    yes: bool
+    marks: tuple[Box, ...]
+    """Where the person pointed."""
+    by: str
+    time: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,5 +75,6 @@ class Progress:
     matches: int
     """About how many images it now counts as showing the concept."""
     settled: bool
-    """Whether the latest answers have hardly changed its predictions."""
+    """Whether it is time to stop: the latest answers have hardly changed its predictions."""
     summary: str
+    """What to do next, in plain words."""

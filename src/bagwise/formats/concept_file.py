@@ -15,12 +15,14 @@ import numpy as np
 from bagwise.core.arrays import Floats
 from bagwise.core.errors import bad_file
 from bagwise.formats.atomic import write_atomically
-from bagwise.teaching.lessons import Lesson
-from bagwise.teaching.model import Priors
-from bagwise.teaching.prior import Prior
+from bagwise.indexing.tokens import TOKEN_WIDTH
+from bagwise.teaching.linear import GaussianPrior, Linear
+from bagwise.teaching.model import LabelledBag, Priors
 
-VERSION = 1
+VERSION = 2
+"""In 1, an answered part was a mix of its image's regions, and nothing was learnt from tokens."""
 MAX_BYTES = 4 << 30
+"""At 50 KB an image, far more than anyone answers."""
 DAMAGE = (ValueError, KeyError, EOFError, MemoryError, BadZipFile, zlib.error, msgspec.MsgspecError)
 
 
@@ -39,9 +41,10 @@ class Representation(msgspec.Struct, frozen=True):
 class SavedConcept:
     description: str
     representation: Representation
-    lessons: list[Lesson]
+    examples: list[LabelledBag]
     priors: Priors | None = None
     """Those of the collection that it was taught on, so that scores mean the same on any other."""
+    token_model: Linear | None = None
 
 
 class _Entry(msgspec.Struct):
@@ -49,6 +52,7 @@ class _Entry(msgspec.Struct):
     yes: bool | None
     parts_yes: list[bool]
     from_tags: bool
+    refused: list[int] = []
 
 
 class _Versioned(msgspec.Struct):
@@ -58,21 +62,25 @@ class _Versioned(msgspec.Struct):
 class _Header(_Versioned):
     description: str
     representation: Representation
-    lessons: list[_Entry]
+    examples: list[_Entry] = msgspec.field(name="lessons")
     spreads: tuple[float, float] | None
+    token_offset: float | None = None
 
 
 def write_concept(path: Path, concept: SavedConcept) -> None:
     entries, arrays = [], dict[str, Any]()
-    for number, lesson in enumerate(concept.lessons):
-        entries.append(_Entry(lesson.picture, lesson.yes, lesson.parts_yes.tolist(), lesson.from_tags))
+    for number, each in enumerate(concept.examples):
+        refused = np.flatnonzero(each.refused).tolist()
+        entries.append(_Entry(each.content_hash, each.yes, each.parts_yes.tolist(), each.from_tags, refused))
         for name in ("vector", "bag", "parts"):
-            arrays[f"{name}_{number}"] = getattr(lesson, name).astype(np.float16)
+            arrays[f"{name}_{number}"] = getattr(each, name).astype(np.float16)
     spreads = None
     if priors := concept.priors:
         spreads = priors.images.spread, priors.regions.spread
         arrays |= {name: np.stack([each.centre, each.direction]) for name, each in priors._asdict().items()}
     header = _Header(VERSION, concept.description, concept.representation, entries, spreads)
+    if concept.token_model:
+        arrays["token_weights"], header.token_offset = concept.token_model
     with write_atomically(path) as draft, draft.open("wb") as file:
         np.savez(file, header=np.frombuffer(msgspec.json.encode(header), np.uint8), **arrays)
 
@@ -112,26 +120,43 @@ def _unpacked(header: _Header, arrays: Any) -> SavedConcept:
             raise ValueError(f"{name} has the wrong shape or values")
         return values
 
-    lessons = [
-        Lesson(
-            picture=entry.picture,
+    def example(number: int, entry: _Entry) -> LabelledBag:
+        bag, parts_yes = array(f"bag_{number}", None, widths[1]), np.array(entry.parts_yes, bool)
+        if not len(bag):
+            raise ValueError("a bag is empty")
+        if header.version == 1:
+            shares = array(f"parts_{number}", len(parts_yes), len(bag))
+            parts, refused = shares @ bag, shares[~parts_yes].max(axis=0, initial=0) > 0.99
+        else:
+            parts = array(f"parts_{number}", len(parts_yes), widths[1])
+            refused = np.isin(np.arange(len(bag)), entry.refused)
+        return LabelledBag(
+            content_hash=entry.picture,
             vector=array(f"vector_{number}", widths[0]),
-            bag=(bag := array(f"bag_{number}", None, widths[1])),
+            bag=bag,
             yes=entry.yes,
-            parts=array(f"parts_{number}", len(entry.parts_yes), len(bag)),
-            parts_yes=np.array(entry.parts_yes, bool),
+            parts=parts,
+            parts_yes=parts_yes,
+            refused=refused,
             from_tags=entry.from_tags,
         )
-        for number, entry in enumerate(header.lessons)
-    ]
+
     priors = None
     if header.spreads:
         if min(header.spreads) <= 0:
             raise ValueError("a spread is not positive")
         pairs = [array(name, 2, width) for name, width in zip(Priors._fields, widths, strict=True)]
         priors = Priors(
-            *(Prior(centre=c, spread=s, direction=d) for (c, d), s in zip(pairs, header.spreads, strict=True))
+            *(
+                GaussianPrior(centre=c, spread=s, direction=d)
+                for (c, d), s in zip(pairs, header.spreads, strict=True)
+            )
         )
+    offset = header.token_offset
     return SavedConcept(
-        description=header.description, representation=header.representation, lessons=lessons, priors=priors
+        description=header.description,
+        representation=header.representation,
+        examples=[example(*numbered) for numbered in enumerate(header.examples)],
+        priors=priors,
+        token_model=None if offset is None else Linear(array("token_weights", TOKEN_WIDTH), offset),
     )

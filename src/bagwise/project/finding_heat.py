@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from bagwise.core.arrays import Floats, spread
+from bagwise.core.arrays import Floats
 from bagwise.project.check.findings import Findings
 from bagwise.project.teach.default import DefaultLearner
-from bagwise.project.teach.evidence import MAX_TAGGED, MAX_UNTAGGED, Told, lessons_of
-from bagwise.project.teach.survey import priors_of
+from bagwise.project.teach.labels import labelled_bags, sampled_tags
+from bagwise.project.teach.sample import priors_of
 from bagwise.project.teach.uses import word_heat
 from bagwise.project.workspace import Workspace
 
@@ -17,16 +17,10 @@ def finding_heat(workspace: Workspace, findings: Findings, word: str, image: str
         return word_heat(workspace, word, image)
     trusted, claims = findings.result.basis.collection, findings.result.basis.claims
     carriers = np.unique(claims.image[claims.word == findings.result.checked.claims.column(word)])
-    others = np.setdiff1d(np.flatnonzero(claims.tagged), carriers) if len(carriers) else carriers
-    evidence = {
-        int(position): Told(yes=yes, from_tags=True)
-        for yes, positions, most in ((True, carriers, MAX_TAGGED), (False, others, MAX_UNTAGGED))
-        for position in positions[spread(len(positions), most)]
-    }
+    labels = sampled_tags(carriers, np.setdiff1d(np.flatnonzero(claims.tagged), carriers))
     learner = DefaultLearner(
         collection=workspace.collection,
         priors=priors_of(trusted, findings.describe(word) or word),
-        imported=list(lessons_of(trusted, evidence).values()),
-        detail=workspace.recipe.detail,
+        imported=list(labelled_bags(trusted, labels).values()),
     )
     return learner.heat(workspace.collection.position(image))

@@ -91,6 +91,74 @@ def test_undo_and_forget_leave_other_concepts_alone(generated):
     assert (again.description, again.progress().answers) == ("the first", 1)
 
 
+def test_undo_and_forget_take_only_their_own_from_an_imported_file(generated, tmp_path):
+    data = generated(10)
+    for name in ("one", "two"):
+        data.project.concept(name).answer(Question(data.names[0]), True, point=(0.5, 0.5))
+        data.project.concept(name).answer(Question(data.names[1]), True, point=(0.5, 0.5))
+    data.project.exclude(data.names[2])
+    data.project.export(file := tmp_path / "answers.jsonl", format="answers")
+    other = bagwise.Project.open(data.folder, tmp_path / "other")
+    other.index(vectors=data.folder / "vectors.npz")
+    other.answer_from(file)
+    other.concept("one").undo()
+    assert [(each.question.image, len(each.marks)) for each in other.concept("one").answers()] == [
+        (data.names[0], 1)
+    ]
+    assert len(other.workspace.records.answers("concept")) == 6
+    other.concept("one").forget()
+    assert other.concepts() == ["two"] and len(other.concept("two").answers()) == 2
+    assert other.workspace.corrections().excluded == {data.names[2]}
+
+
+def test_any_answer_can_be_changed_or_taken_back(generated):
+    data = generated(10)
+    concept, first = data.project.concept("thing"), Question(data.names[0])
+    concept.answer(first, True, box=(0, 0.25, 0.5, 1))
+    concept.answer(Question(data.names[1]), False)
+    assert concept.answers()[0][:3] == (first, True, ((0, 0.25, 0.5, 1),))
+    concept.answer(concept.answers()[0].question, False)
+    assert concept.answers()[-1][:3] == (first, False, ()) and concept.predict()[first.image] == 0
+    concept.retract(first)
+    assert [each.question.image for each in concept.answers()] == [data.names[1]]
+    assert first.image in {question.image for question in concept.ask(99)}
+
+
+@pytest.mark.parametrize("name", ["other", "Thing"])
+def test_a_renamed_concept_keeps_all_that_it_knew(generated, teach, tmp_path, name):
+    data = generated()
+    teach(first := data.project.concept("first", "a small thing"), data.shown, 2)
+    first.save(tmp_path / "file")
+    teach(concept := data.project.concept("thing", load=tmp_path / "file", from_tags=False), data.shown, 1)
+    before = concept.predict(), concept.answers(), concept.description
+    with pytest.raises(bagwise.InputError, match="'first' already"):
+        concept.rename("FIRST")
+    concept.rename(name)
+    again = bagwise.Project.open(data.folder).concept(name)
+    assert (again.predict(), again.answers(), again.description) == before
+    assert data.project.concepts() == ["first", name] and concept.predict() == before[0]
+
+
+def test_matches_are_tagged_as_one_action_and_teach_nothing(generated, teach):
+    data = generated(signal=12)
+    teach(concept := data.project.concept("thing"), data.shown, 6)
+    data.project.tag(data.names[0], "thing", False)
+    data.project.exclude(data.names[5])
+    before, expected = concept.predict(), data.shown - {data.names[0], data.names[5]}
+    assert {match.image for match in concept.untagged_matches()} == expected
+    action = concept.tag_matches()
+    assert {name for name, tags in data.project.workspace.corrections().tag_sets.items() if tags} == expected
+    assert concept.predict() == before and concept.tag_matches() == 0
+    data.project.undo(action)
+    assert len(concept.untagged_matches()) == len(expected)
+
+
+def test_it_says_early_that_an_easy_concept_is_learnt(generated, teach):
+    data = generated(200, signal=25)
+    teach(concept := data.project.concept("thing", example=data.names[0]), data.shown, 4)
+    assert concept.progress().summary.startswith("You can stop.")
+
+
 def test_threads_may_share_it(generated):
     data = generated()
     concept = data.project.concept("thing")
@@ -108,7 +176,7 @@ def test_progress_rests_on_random_questions_only(generated, teach):
     data = generated(400, signal=12)
     concept = data.project.concept("thing")
     teach(concept, data.shown, 4)
-    assert (concept.progress().accuracy, concept.progress().settled) == (None, False)
+    assert concept.progress().accuracy is None
     trials = [question for question in teach(concept, data.shown, 12) if question.at_random]
     progress = concept.progress()
     assert [question.guess for question in trials[-4:]] == [True, False] * 2
@@ -165,6 +233,19 @@ def test_predictions_are_the_likely_images(generated, teach):
     assert {prediction.image for prediction in predictions(data.project.workspace)} == likely != set()
 
 
+def test_only_chosen_concepts_with_answers_are_predicted(generated, teach):
+    data = generated()
+    for name in ("one", "two"):
+        teach(data.project.concept(name, example=data.names[0]), data.shown, 1)
+    data.project.concept("empty")
+    workspace = data.project.workspace
+    assert {each.word for each in predictions(workspace)} == {"one", "two"}
+    assert {each.word for each in predictions(workspace, ["Two"])} == {"two"}
+    for name, cause in (("empty", "no answers"), ("three", "The project has: empty, one, two")):
+        with pytest.raises(bagwise.InputError, match=cause):
+            list(predictions(workspace, [name]))
+
+
 def test_a_question_survives_json():
     question = Question("a.jpg", at_random=True, guess=True)
     assert Question(**json.loads(json.dumps(asdict(question)))) == question
@@ -193,7 +274,9 @@ def test_bad_input_is_named_and_stores_nothing(generated, call, cause):
     assert concept.progress().answers == 0
 
 
-@pytest.mark.parametrize("options", [{"name": " "}, {"preset": "best"}, {"example": "x.jpg"}, {"load": "x"}])
+@pytest.mark.parametrize(
+    "options", [{"name": " "}, {"preset": "best"}, {"example": "x.jpg"}, {"load": "x"}, {"point": (0, 0)}]
+)
 def test_a_refused_concept_is_not_started(generated, options):
     project = generated(5).project
     with pytest.raises(bagwise.InputError):

@@ -4,14 +4,15 @@ import shutil
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import bagwise
 from bagwise.core.answers import pack_mask
+from bagwise.core.arrays import unit
 from bagwise.core.questions import Question
 from bagwise.core.tags import Box
-from bagwise.indexing.tokens import fine_tokens
-from bagwise.project.teach import word_heat
-from bagwise.regions.masks import box_mask
+from bagwise.project.teach import concept_detector, tokens, word_heat
+from bagwise.regions.masks import box_mask, regridded
 
 
 def answer_truly(concept, questions, boxes):
@@ -46,17 +47,21 @@ def test_region_questions_follow_a_yes_and_find_the_place(balls, preset):
         asked += batch
     assert len(set(asked)) == 8
     assert all(question.image in balls.boxes and question.mask.any() for question in asked)
+    if preset == "default":
+        assert all(ndimage.label(question.mask)[1] == 1 for question in asked)
+        assert len({question.image for question in batch}) == 4
     assert len(concept.ask(5)) == 5
     assert {match.image for match in concept.best(7)} == set(balls.boxes)
     assert contrast(concept.locate("01.png"), balls.boxes["01.png"]) > 0.25
     assert concept.boxes("01.png")[0] == pytest.approx(balls.boxes["01.png"], abs=0.1)
     assert concept.boxes("00.png") == ()
+    assert (best := concept.best(1)[0]).boxes[0] == pytest.approx(balls.boxes[best.image], abs=0.15)
 
 
 def test_a_notebook_shows_the_concept_and_its_questions(balls):
     concept, whole = balls.project.concept("red ball"), Question("01.png", at_random=True, guess=True)
     concept.answer(whole, True, point=(0.5, 0.5))
-    assert repr(concept) == "<Concept 'red ball': 1 yes, 0 no>"
+    assert repr(concept) == "<Concept red ball: 1 yes, 0 no>"
     left = Question("01.png", pack_mask(np.array([[True, False]])))
     assert repr([whole, left]) == "[<Question about 01.png>, <Question about a region (50%) of 01.png>]"
     plain, dimmed = (np.asarray(concept.show(question)) for question in (whole, left))
@@ -65,12 +70,12 @@ def test_a_notebook_shows_the_concept_and_its_questions(balls):
         concept.show(Question("absent.png"))
 
 
-def test_every_region_is_asked_once(balls):
+def test_a_photo_is_asked_about_only_a_few_times(balls):
     concept, asked = balls.project.concept("red ball"), []
     while batch := concept.ask(8, among=["00.png", "01.png"]):
         answer_truly(concept, batch, balls.boxes)
         asked += batch
-    assert len(asked) == len(set(asked)) == 2 + 20
+    assert len(asked) == len(set(asked)) == 2 + 3
 
 
 @pytest.mark.parametrize("how", ["point", "box"])
@@ -115,7 +120,7 @@ def test_answers_follow_a_renamed_image_and_apply_to_a_new_one(balls):
 
 def test_a_missing_file_is_located_by_its_stored_regions(balls):
     concept = balls.project.concept("red ball", example="03.png")
-    fine_tokens.cache_clear()
+    tokens.in_memory.clear()
     (balls.folder / "01.png").unlink()
     assert contrast(concept.locate("01.png"), balls.boxes["01.png"]) > 0.1
 
@@ -135,3 +140,53 @@ def test_word_heat_does_not_hear_the_image_own_tags(balls):
 def test_saving_never_replaces_an_image(balls):
     with pytest.raises(bagwise.InputError, match="never changes"):
         balls.project.concept("red ball").save(balls.folder / "01.png")
+
+
+def test_a_part_is_learnt_from_exactly_and_a_stored_region_as_it_was_stored(balls):
+    concept, collection = balls.project.concept("x1"), balls.project.workspace.collection
+    region = collection.labels(1) == 0  # As the first version asked.
+    ball = box_mask(Box(*balls.boxes["01.png"]), (160, 160)) > 0.5
+    concept.answer(Question("01.png", pack_mask(region)), False)
+    concept.answer(Question("01.png", pack_mask(ball)), True)
+    [example] = concept._cache.current().learner.examples
+    assert unit(example.parts[0]) @ unit(example.bag[0]) > 0.9 and example.refused[0]
+    own = tokens.tokens_of(collection, 1)
+    mean = np.tensordot(regridded(ball.astype("f4"), own.shape), own, 2)
+    assert example.parts[1, :384] == pytest.approx(unit(mean), abs=1e-4)
+
+
+@pytest.mark.parametrize("inside", [True, False])
+def test_a_pointed_example_outweighs_a_name_that_means_something_else(balls, tmp_path, inside):
+    example = "01.png" if inside else shutil.copy(balls.folder / "01.png", tmp_path)
+    concept = balls.project.concept("blue square", example=example, box=balls.boxes["01.png"])
+    assert len({match.image for match in concept.best(7)} & set(balls.boxes)) >= 6
+
+
+def test_tokens_are_made_once_and_travel_as_a_model(balls, tmp_path, monkeypatch):
+    concept = balls.project.concept("red ball")
+    answer_truly(concept, [Question("00.png"), Question("01.png")], balls.boxes)
+    tokens.in_memory.clear()
+    heat, predicted = concept.locate("03.png"), concept.predict()
+    concept.save(tmp_path / "ball.concept")
+    tokens.in_memory.clear()
+    monkeypatch.setattr(tokens, "fine_tokens", lambda *_: pytest.fail("an image was encoded again"))
+    again = bagwise.Project.open(balls.folder).concept("again", load=tmp_path / "ball.concept")
+    assert again.locate("03.png") == pytest.approx(heat, abs=0.01)
+    assert again.predict()["03.png"] == pytest.approx(predicted["03.png"], abs=0.01)
+
+
+def test_a_detector_scores_regions_once_there_is_a_yes_and_a_no(balls):
+    concept, workspace = balls.project.concept("red ball", example="01.png"), balls.project.workspace
+    assert concept_detector(workspace, "red ball") is concept_detector(workspace, "other") is None
+    concept.answer(Question("00.png"), False)
+    without, with_ball = concept_detector(workspace, "Red ball")(
+        workspace.collection.bags(slice(2, 4))
+    ).reshape(2, -1)
+    assert with_ball.max() > 0 > without.max()
+
+
+def test_an_excluded_image_is_not_asked_about_after_a_rename(balls):
+    balls.project.exclude("00.png")
+    shutil.move(balls.folder / "00.png", balls.folder / "moved.png")
+    asked = bagwise.Project.open(balls.folder).concept("x1", from_tags=False).ask(99)
+    assert len(asked) == 13 and Question("moved.png") not in asked

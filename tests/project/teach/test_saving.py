@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,6 +39,12 @@ def test_a_loaded_concept_outlives_its_file_and_the_cache(saved, generated):
 def test_a_loaded_concept_does_not_depend_on_the_other_images(saved, generated):
     few, many = (generated(count, seed=1).project.concept("thing", load=saved).predict() for count in (2, 50))
     assert few == pytest.approx({name: many[name] for name in few}, abs=1e-4)
+
+
+def test_a_file_of_format_1_predicts_as_it_did(generated):
+    concept = generated().project.concept("thing", load=Path(__file__).with_name("format-1.concept"))
+    assert concept.description == "a small thing"
+    assert list(concept.predict().values())[40:43] == pytest.approx([0.9871, 0.0049, 0.0006], abs=2e-4)
 
 
 def test_other_vectors_are_refused(saved, generated):

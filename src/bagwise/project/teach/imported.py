@@ -1,19 +1,24 @@
-"""Lessons from outside the folder: a loaded concept, or an example file. The project keeps a copy."""
+"""Examples from outside the folder: a loaded concept, or an image file. The project keeps a copy."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from bagwise.core.answers import unpack_mask
+from bagwise.core.tags import Box
 from bagwise.core.words import word_key
 from bagwise.formats.concept_file import Representation, SavedConcept, read_concept, write_concept
 from bagwise.images.fingerprint import digest
 from bagwise.indexing.packing import unpack
+from bagwise.project.teach.answers import packed_box
 from bagwise.project.workspace import Workspace
-from bagwise.teaching.lessons import Lesson
+from bagwise.regions.masks import region_shares
+from bagwise.teaching.model import LabelledBag
 
 
-class Imported:
+class ImportedExamples:
     """The copy for one concept. It cannot be recomputed, so it lies outside the cache."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
@@ -21,38 +26,42 @@ class Imported:
         self.path = workspace.home / "concepts" / f"{digest(word_key(name).encode())[:16]}.npz"
 
     def version(self) -> int:
-        """Changes whenever the copy does."""
+        """Changes whenever the copy does, and is 0 while there is none."""
         return self.path.stat().st_mtime_ns if self.path.exists() else 0
 
     def read(self) -> SavedConcept:
         if self.path.exists():
             return read_concept(self.path, representation(self._workspace))
-        return SavedConcept(description="", representation=representation(self._workspace), lessons=[])
+        return SavedConcept(description="", representation=representation(self._workspace), examples=[])
 
     def load(self, path: Path) -> str:
         """Put a saved concept in the copy's place, and return its description."""
         write_concept(self.path, saved := read_concept(path, representation(self._workspace)))
         return saved.description
 
-    def add_example(self, path: Path) -> None:
+    def copy_to(self, other: "ImportedExamples") -> None:
+        if self.path.exists():
+            write_concept(other.path, self.read())
+
+    def add(self, path: Path, marks: Sequence[Box]) -> None:
+        """An image file that shows the concept, and the places where."""
         encoded = self._workspace.encode(path)
-        example = Lesson(
-            picture=digest(encoded.vector.tobytes()),
+        bag, masks = unpack(encoded.regions), [unpack_mask(packed_box(mark)) for mark in marks]
+        example = LabelledBag(
+            content_hash=digest(encoded.vector.tobytes()),
             vector=encoded.vector,
-            bag=unpack(encoded.regions),
+            bag=bag,
             yes=True,
-            parts=np.empty((0, len(encoded.regions))),
-            parts_yes=np.empty(0, bool),
+            parts=region_shares(masks, np.asarray(encoded.labels)) @ bag,
+            parts_yes=np.ones(len(masks), bool),
+            refused=np.zeros(len(bag), bool),
         )
         saved = self.read()
-        others = [lesson for lesson in saved.lessons if lesson.picture != example.picture]
-        write_concept(self.path, replace(saved, lessons=[*others, example]))
+        others = [each for each in saved.examples if each.content_hash != example.content_hash]
+        write_concept(self.path, replace(saved, examples=[*others, example]))
 
 
 def representation(workspace: Workspace) -> Representation:
-    """Tiles do not count: with or without them, vectors mean the same."""
     collection = workspace.collection
-    recipe = replace(workspace.recipe, with_siglip=collection.text_width > 0, detail=False)
-    models = "DINOv2 and SigLIP" if recipe.with_siglip else "DINOv2"
-    encoders = "your own" if workspace.records.setting("vectors") else f"{models}, {recipe.key}"
-    return Representation(encoders, collection.vectors.shape[1], collection.bags(slice(1)).vectors.shape[1])
+    widths = collection.vectors.shape[1], collection.bags(slice(1)).vectors.shape[1]
+    return Representation(collection.encoder.name, *widths)

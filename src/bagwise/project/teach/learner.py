@@ -1,42 +1,42 @@
 """What `Concept` needs of a preset."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Self
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 import numpy as np
+from scipy.ndimage import gaussian_filter
 
-from bagwise.core.answers import pack_mask
+from bagwise.core.answers import unpack_mask
 from bagwise.core.arrays import Bools, Floats, Ints
 from bagwise.core.questions import Kinds, Question
 from bagwise.core.tags import Box
 from bagwise.project.collection import Collection
-from bagwise.project.teach.evidence import Evidence
+from bagwise.project.teach.labels import Labels
 from bagwise.regions.boxes import heat_boxes
-from bagwise.teaching.calibration import probability
-from bagwise.teaching.lessons import region_shares
+from bagwise.teaching.linear import probability
+
+SPECK = 0.7
+"""In cells of the regions' grid: a lone cell keeps a third of its heat, too little for a box."""
+
+Positives = Mapping[int, Sequence[Bools]]
+"""By position, the images whose regions may be asked about, with their answered and pending masks."""
 
 
-class Place(NamedTuple):
-    """An image, or one of its stored regions."""
-
-    position: int
-    region: int | None = None
-
-
-class Learner(ABC):
-    """A fit to one collection and one body of evidence. It never changes, so any thread may use it."""
+class ConceptLearner(ABC):
+    """A fit to one collection and its labels. It never changes, so any thread may use it."""
 
     collection: Collection
-    evidence: Evidence
+    labels: Labels
 
     @abstractmethod
-    def told(self, evidence: Evidence) -> Self:
-        """A learner that is fitted to this evidence instead."""
+    def refitted(self, labels: Labels) -> Self:
+        """A learner that is fitted to these labels instead."""
 
     @abstractmethod
     def scores(self, positions: Ints) -> Floats:
-        """Positive for the images that probably show the concept."""
+        """Positive for the images that probably show the concept, by their stored vectors."""
 
     @property
     @abstractmethod
@@ -44,74 +44,77 @@ class Learner(ABC):
         """What turns a score into log odds."""
 
     @abstractmethod
-    def heat(self, position: int) -> Floats:
-        """A 2-D map from 0 to 1 over the whole image."""
+    def coarse_heat(self, position: int) -> Floats:
+        """A 2-D map from 0 to 1 over the whole image, by its stored regions."""
 
     @abstractmethod
     def choose(
-        self, count: int, images: Ints, regions: Sequence[Place], rng: np.random.Generator
-    ) -> list[Place]:
-        """The `count` best questions among these, or all of them."""
+        self, count: int, images: Ints, positives: Positives, rng: np.random.Generator
+    ) -> list[Question]:
+        """The `count` best questions on these images and on the regions of those, or all that are left."""
 
-    @abstractmethod
-    def open_regions(self, position: int) -> Iterable[int]:
-        """The regions of a positive image that were not answered."""
+    def closer_scores(self, positions: Ints) -> Floats:
+        """Like `scores`, but it may look at the images' files again."""
+        return self.scores(positions)
 
-    def predict(self, positions: Ints | None = None) -> Floats:
-        """Probabilities, by default for all images. They are 0 or 1 where a person has answered."""
-        positions = np.arange(len(self.collection)) if positions is None else positions
-        found, answers = probability(self.scores(positions), self.slope), self._answers()
-        answered = np.isin(positions, list(answers))
-        found[answered] = [answers[at] for at in positions[answered]]
-        return found
-
-    def boxes(self, position: int) -> tuple[Box, ...]:
-        return heat_boxes(self.heat(position)) if self.predict(np.array([position]))[0] > 0.5 else ()
+    def heat(self, position: int) -> Floats:
+        """Like `coarse_heat`, but it may look at the image's file again."""
+        return self.coarse_heat(position)
 
     def likeliest(self, count: int) -> Ints:
         """Positions among which the `count` best matches are to be found."""
         return np.arange(len(self.collection))
 
+    def predict(self, positions: Ints | None = None, *, closely: bool = False) -> Floats:
+        """Probabilities, by default for all images. They are 0 or 1 where a person has answered."""
+        positions = np.arange(len(self.collection)) if positions is None else positions
+        answers = self.answers()
+        answered, found = np.isin(positions, list(answers)), np.empty(len(positions))
+        score = self.closer_scores if closely else self.scores
+        found[~answered] = probability(score(positions[~answered]), self.slope)
+        found[answered] = [answers[at] for at in positions[answered]]
+        return found
+
+    def boxes(self, position: int) -> tuple[Box, ...]:
+        is_shown = self.predict(np.array([position]), closely=True)[0] > 0.5
+        return heat_boxes(self.heat(position)) if is_shown else ()
+
+    def rough_boxes(self, position: int) -> tuple[Box, ...]:
+        """From the stored regions, whose specks are blurred away; none for the user's own vectors."""
+        if self.collection.labels(position) is None:
+            return ()
+        return heat_boxes(gaussian_filter(self.coarse_heat(position), SPECK, mode="nearest"))
+
+    def answers(self) -> dict[int, bool]:
+        """What a person has said of whole images, by position."""
+        return {at: own.answer for at, own in self.labels.items() if own.answer is not None}
+
     def ask(
         self, count: int, allowed: Bools, kinds: Kinds, without: Sequence[Question], rng: np.random.Generator
     ) -> list[Question]:
         """Questions about the `allowed` images that are neither answered nor in `without`."""
-        closed = set(self._places(without))
-        regions = [
-            Place(position, region)
-            for position, told in self.evidence.items()
-            if kinds != "images" and told.answer and allowed[position]
-            for region in self.open_regions(position)
-            if (position, region) not in closed
-        ]
         images = self.open_images(allowed, without)
-        if kinds == "regions":
-            places = self.choose(count, images[:0], regions, rng)
-            places += self.choose(count - len(places), images, [], rng) if len(places) < count else []
-        else:
-            places = self.choose(count, images, regions, rng)
-        return [self._question(place) for place in places]
+        positives = {} if kinds == "images" else self._positives(allowed, without)
+        if kinds != "regions":
+            return self.choose(count, images, positives, rng)
+        regions = self.choose(count, images[:0], positives, rng)
+        return regions + (self.choose(count - len(regions), images, {}, rng) if len(regions) < count else [])
 
     def open_images(self, allowed: Bools, without: Sequence[Question]) -> Ints:
-        is_open = allowed.copy()
-        is_open[list(self._answers())] = False
-        is_open[[place.position for place in self._places(without) if place.region is None]] = False
+        collection, is_open = self.collection, allowed.copy()
+        pending = [each.image for each in without if not each.region and each.image in collection]
+        is_open[[*self.answers(), *map(collection.position, pending)]] = False
         return np.flatnonzero(is_open)
 
-    def _answers(self) -> dict[int, bool]:
-        return {at: told.answer for at, told in self.evidence.items() if told.answer is not None}
-
-    def _places(self, questions: Sequence[Question]) -> Iterator[Place]:
-        for question in questions:
-            if question.image in self.collection:
-                position, mask = self.collection.position(question.image), question.mask
-                if mask is None:
-                    yield Place(position)
-                elif (labels := self.collection.labels(position)) is not None:
-                    yield Place(position, int(region_shares([mask], labels).argmax()))
-
-    def _question(self, place: Place) -> Question:
-        image = self.collection.names[place.position]
-        if place.region is None or (labels := self.collection.labels(place.position)) is None:
-            return Question(image)
-        return Question(image, pack_mask(labels == place.region))
+    def _positives(self, allowed: Bools, without: Sequence[Question]) -> Positives:
+        """One of each set of identical twins, since they share their answers."""
+        collection, pending = self.collection, defaultdict[str, dict[str, bool]](dict)
+        for question in without:
+            if question.region and question.image in collection:
+                pending[collection.pictures[collection.position(question.image)]][question.region] = True
+        first = {collection.pictures[at]: at for at, yes in self.answers().items() if yes and allowed[at]}
+        return {
+            at: list(map(unpack_mask, self.labels[at].parts | pending[content_hash]))
+            for content_hash, at in first.items()
+            if collection.labels(at) is not None
+        }

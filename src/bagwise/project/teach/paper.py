@@ -1,20 +1,22 @@
 """The learner and strategy of Liu et al. 2009 on a stored collection. It needs the `papers` extra."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from bagwise.core.arrays import Floats, Ints
+from bagwise.core.answers import pack_mask
+from bagwise.core.arrays import Bools, Floats, Ints
+from bagwise.core.questions import Question
 from bagwise.project.collection import Collection
-from bagwise.project.teach.evidence import Evidence, lessons_of
-from bagwise.project.teach.learner import Learner, Place
+from bagwise.project.teach.labels import Labels
+from bagwise.project.teach.learner import ConceptLearner, Positives
+from bagwise.regions.masks import region_shares
 from bagwise.teaching.batch import greedy_batch
-from bagwise.teaching.calibration import probability
-from bagwise.teaching.lessons import Lesson
+from bagwise.teaching.linear import probability
 from bagwise.teaching.paper.learners import SetKernelLearner
 from bagwise.teaching.paper.samples import standardised
 
@@ -23,12 +25,12 @@ FIRST_IMAGES = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class PaperLearner(Learner):
+class PaperLearner(ConceptLearner):
     """It knows no description, so it asks about random images until it has both a yes and a no."""
 
     collection: Collection
     untold: SetKernelLearner
-    evidence: Evidence = field(default_factory=dict)
+    labels: Labels = field(default_factory=dict)
     tuned: dict[tuple[tuple[int, bool], ...], SetKernelLearner] = field(default_factory=dict)
     """The learner after the first images. All refits share it, with the kernel values that it keeps."""
     lock: threading.RLock = field(default_factory=threading.RLock)
@@ -37,8 +39,8 @@ class PaperLearner(Learner):
     def on(cls, collection: Collection) -> Self:
         return cls(collection=collection, untold=SetKernelLearner(standardised(collection.bags(slice(None)))))
 
-    def told(self, evidence: Evidence) -> Self:
-        return replace(self, evidence=evidence)
+    def refitted(self, labels: Labels) -> Self:
+        return replace(self, labels=labels)
 
     def scores(self, positions: Ints) -> Floats:
         with self.lock:
@@ -49,33 +51,35 @@ class PaperLearner(Learner):
         """The paper gives no probabilities. These keep its order, but are not calibrated."""
         return 3.0
 
-    def heat(self, position: int) -> Floats:
+    def coarse_heat(self, position: int) -> Floats:
         scores = self.scores(self.untold.samples.regions_of(np.array([position])))
         return probability(scores, self.slope).astype(np.float32)[self.collection.labels(position)]
 
-    def open_regions(self, position: int) -> Iterable[int]:
-        lesson = self._lessons[position]
-        return sorted(set(range(len(lesson.bag))) - set(lesson.parts.argmax(axis=1).tolist()))
-
     def choose(
-        self, count: int, images: Ints, regions: Sequence[Place], rng: np.random.Generator
-    ) -> list[Place]:
+        self, count: int, images: Ints, positives: Positives, rng: np.random.Generator
+    ) -> list[Question]:
         samples = self.untold.samples
-        parts = np.array([samples.number(*place) for place in regions], int)
+        regions = {at: samples.regions_of(np.array([at])) for at in positives}
+        unasked = [np.delete(regions[at], self._regions(at, asked)) for at, asked in positives.items()]
+        parts = np.concatenate([np.empty(0, int), *unasked])
         pool = np.concatenate([rng.permutation(images), parts])
         with self.lock:
             if (svm := self._trained) and len(pool):
                 doubts = svm.uncertainty(pool), svm.novelty(pool)
                 pool = pool[greedy_batch(*doubts, lambda at: svm.similarity(pool[[at]], pool)[0], count)]
-        return [Place(*samples.place(sample)) for sample in pool[:count]]
+        return [self._question(*samples.place(sample)) for sample in pool[:count]]
 
-    @cached_property
-    def _lessons(self) -> dict[int, Lesson]:
-        return lessons_of(self.collection, self.evidence)
+    def _question(self, position: int, region: int | None) -> Question:
+        mask = "" if region is None else pack_mask(np.asarray(self.collection.labels(position)) == region)
+        return Question(self.collection.names[position], mask)
+
+    def _regions(self, position: int, masks: Sequence[Bools]) -> list[int]:
+        """The segment that each mask stands for."""
+        return region_shares(masks, np.asarray(self.collection.labels(position))).argmax(axis=1).tolist()
 
     @cached_property
     def _trained(self) -> SetKernelLearner | None:
-        bags = [(at, lesson.yes) for at, lesson in self._lessons.items() if lesson.yes is not None]
+        bags = [(at, own.yes) for at, own in self.labels.items() if own.yes is not None]
         answers = [yes for _, yes in bags]
         if all(answers) or not any(answers):
             return None
@@ -84,9 +88,9 @@ class PaperLearner(Learner):
             self.tuned.clear()
             self.tuned[first] = self.untold.told(*zip(*first, strict=True))
         regions = {
-            self.untold.samples.number(at, int(part.argmax())): yes
-            for at, lesson in self._lessons.items()
-            for part, yes in zip(lesson.parts, lesson.parts_yes, strict=True)
+            self.untold.samples.number(at, region): yes
+            for at, own in self.labels.items()
+            for region, yes in zip(self._regions(at, own.masks), own.parts.values(), strict=True)
         }
         later = dict(bags[len(first) :]) | regions
         return self.tuned[first].told(list(later), list(later.values()))

@@ -1,18 +1,29 @@
-// Teach: questions about one concept, its best matches, and how far it has come.
+// Teach: questions about one concept, its best matches, and when to stop.
 
-import { announce, dropUndos, isSaving, save } from "../answers.js";
-import { get, oneAtATime, post, status } from "../api.js";
-import { askForm } from "../dialogs.js";
-import { empty, fill, h, number, percent, quoted, select, speak, term } from "../dom.js";
-import { download } from "../export.js";
+import { hold, isSaving } from "../answers.js";
+import { get, oneAtATime, status } from "../api.js";
+import { empty, fill, h, number, percent, select, speak, term } from "../dom.js";
 import { button } from "../keys.js";
-import { picture, regionOverlay, thumbnail } from "../picture.js";
+import { framed, picture } from "../picture.js";
 import { address, go } from "../route.js";
-import { beginFromForm, conceptFields, descriptionField, startConcept } from "./concepts.js";
-import { Lesson } from "./lesson.js";
+import {
+  beginFromForm,
+  conceptFields,
+  deleteConcept,
+  describeConcept,
+  loadConcept,
+  renameConcept,
+  saveConcept,
+  startConcept,
+  tagMatches,
+} from "./concepts.js";
 import { asking, questionCard } from "./question.js";
+import { saveAnswer, showAnswers } from "./teach-answers.js";
+import { Batches } from "./teach-batch.js";
+import { outlineOverlay } from "./teach-outline.js";
 
 const KINDS = { mixed: "Images and regions", images: "Only images", regions: "Only regions" };
+const SLOW = 150; // Milliseconds. A shorter wait for the next batch is better not shown.
 
 export const teach = {
   label: "Teach",
@@ -23,8 +34,9 @@ export const teach = {
 
 function show(root, values) {
   let shown = {};
+  const isInView = (name) => name?.toLowerCase() === values.concept?.toLowerCase();
   get("concepts").then(({ items }) => {
-    const concept = items.find(({ word }) => word.toLowerCase() === values.concept?.toLowerCase());
+    const concept = items.find(({ word }) => isInView(word));
     const kinds = Object.hasOwn(KINDS, values.kinds) ? values.kinds : "mixed";
     const chips = items.map((each) =>
       h(
@@ -33,10 +45,14 @@ function show(root, values) {
         term(each),
       ),
     );
-    if (concept) shown = showLesson(root, concept, kinds, chips);
+    if (concept) shown = showConcept(root, concept, kinds, chips);
     else fill(root, welcome(chips));
   });
-  return { refresh: () => shown.refresh?.(), undone: (memo) => shown.undone?.(memo) };
+  return {
+    refresh: () => shown.refresh?.(),
+    undone: (memo) => shown.undone?.(memo),
+    undoes: (memo) => Boolean(memo.concept) && isInView(memo.concept),
+  };
 }
 
 function welcome(chips) {
@@ -44,7 +60,6 @@ function welcome(chips) {
     event.preventDefault();
     beginFromForm(Object.fromEntries(new FormData(event.target)));
   };
-  const fields = conceptFields();
   return h(
     ".welcome",
     h(
@@ -55,69 +70,68 @@ function welcome(chips) {
         "p.faint",
         "Name something to find. bagwise asks about a few images and regions, and learns to find it in all the rest. To start from an example, zoom into one under Browse.",
       ),
-      fields,
-      h(".buttons", h("button.primary", "Start")),
+      conceptFields(),
+      h(".buttons", button("Load from a file…", "", loadConcept), h("button.primary", "Start")),
     ),
     chips.length > 0 && h("section", h("h3", "Or go on with"), h(".chips", chips)),
     button("New concept", "C", () => startConcept({}), { hidden: true }),
   );
 }
 
-function showLesson(root, concept, kinds, chips) {
+function showConcept(root, concept, kinds, chips) {
   const name = concept.word;
-  const lesson = new Lesson(name, kinds);
   const [front, strip, side] = [
     h(".front"),
     h("ol.batch", { "aria-label": "This batch" }),
     h("aside.progress-panel", { "aria-label": "Progress" }),
   ];
+  let batches = new Batches(name, kinds);
   let description = "";
   let drawn;
 
   async function advance() {
-    const slow = setTimeout(draw, 150);
-    await lesson
+    const slow = setTimeout(draw, SLOW);
+    await batches
       .advance()
       .catch((error) => {
         fill(front, empty("No question could be chosen", error.message, button("Try again", "", advance)));
         throw error;
       })
       .finally(() => clearTimeout(slow));
-    draw({ ended: !lesson.current });
+    draw({ ended: !batches.current });
+  }
+
+  /** The open questions were chosen for what the concept was before. */
+  function renew() {
+    batches = new Batches(name, kinds, batches.skipped);
+    advance().then(showProgress);
   }
 
   function answer(yes, place = {}) {
-    if (!lesson.current) return;
-    const { question, mask } = lesson.current;
-    const text = `${quoted(concept)} is ${yes ? "" : "not "}in ${mask ? "that region of " : ""}${question.image}`;
-    const then = async () => {
-      lesson.settle(yes ? "yes" : "no");
+    if (!batches.current) return;
+    saveAnswer(concept, batches.current, yes, place, async () => {
+      batches.settle(yes ? "yes" : "no");
       await advance();
       showProgress();
-    };
-    save(
-      "concept/answer",
-      { name, question, yes, ...place },
-      { text, memo: { concept: name, item: { question, mask } }, then },
-    );
+    });
   }
 
   function skip() {
-    if (isSaving() || !lesson.current) return;
-    lesson.settle("skipped");
+    if (document.body.ariaBusy || !batches.current) return;
+    batches.settle("skipped");
     advance();
   }
 
   function raise(item) {
-    lesson.raise(item);
+    batches.raise(item);
     draw();
   }
 
   function draw({ ended = false } = {}) {
-    const item = lesson.current;
+    const item = batches.current;
     fill(
       strip,
-      lesson.batch.map((each) => batchEntry(each, each === item, () => isSaving() || raise(each))),
+      batches.batch.map((each) => batchEntry(each, each === item, () => isSaving() || raise(each))),
     );
     if (item && item === drawn) return;
     drawn = item;
@@ -129,57 +143,48 @@ function showLesson(root, concept, kinds, chips) {
           : empty("Choosing questions…"),
       );
     fill(front, questionCard(concept, item, { answer, skip }));
+    hold();
     speak(`${item.question.image}. ${asking(concept, item)}`);
   }
 
   const showProgress = oneAtATime(async () => {
     if (!root.isConnected) return;
-    const progress = await get("concept/progress", { name });
+    const progress = await get("concept/progress", { name }).catch((error) => {
+      if (root.isConnected) throw error; // Or else the concept was just renamed or deleted.
+    });
+    if (!progress) return;
     description = progress.description;
     fill(
       side,
-      progressPanel(progress, name, (image) => isSaving() || raise({ question: { image, region: "" } })),
+      progressPanel(progress, name, {
+        ask: (image) => isSaving() || raise({ question: { image, region: "" } }),
+        listAnswers: () => showAnswers(concept, renew),
+        tagAll: () => tagMatches(concept, showProgress),
+      }),
     );
   });
 
-  async function describe() {
-    const values = await askForm(`Describe ${quoted(concept)}`, "Save", descriptionField(description));
-    if (!values) return;
-    await post("concept/start", { name, description: values.description || name });
-    announce("Saved", `Described ${quoted(concept)} anew`);
-    await showProgress();
-  }
-
-  async function forget() {
-    if (
-      !(await askForm(
-        `Delete ${quoted(concept)}?`,
-        "Delete",
-        h("p", "Its answers go with it, and this cannot be undone. Tags stay as they are."),
-      ))
-    )
-      return;
-    await post("concept/forget", { name });
-    dropUndos((memo) => memo.concept === name);
-    announce("Deleted", quoted(concept));
-    go("teach");
-  }
-
-  const saveFile = async () => download((await post("concept/save", { name })).files[0], `${name}.concept`);
+  const actions = {
+    ...(status.readsWords && {
+      "Describe…": async () => (await describeConcept(concept, description)) && renew(),
+    }),
+    "Rename…": () => renameConcept(concept),
+    "Save to a file": () => saveConcept(concept),
+    "Load…": loadConcept,
+    "Delete…": () => deleteConcept(concept),
+  };
   const quiet = { class: "quiet" };
   fill(
     root,
     h(
-      ".bar",
+      ".bar.concept-bar",
       h(
         ".chips",
         chips,
         button("New concept", "C", () => startConcept({}), quiet),
       ),
       select("Ask about", KINDS, kinds, (chosen) => go("teach", { concept: name, kinds: chosen })),
-      status.readsWords && button("Describe…", "", describe, quiet),
-      button("Save to a file", "", saveFile, quiet),
-      button("Delete…", "", forget, quiet),
+      Object.entries(actions).map(([label, act]) => button(label, "", act, quiet)),
     ),
     h(".teach", strip, front, side),
   );
@@ -187,28 +192,28 @@ function showLesson(root, concept, kinds, chips) {
   return {
     refresh: showProgress,
     undone(memo) {
-      if (memo.concept === name) raise(memo.item);
+      if (memo.item) raise(memo.item);
       showProgress();
     },
   };
 }
 
-function batchEntry({ question, mask, said }, isCurrent, onclick) {
-  const label = `${mask ? "A region of " : ""}${question.image}${said ? `: ${said}` : ""}`;
+function batchEntry({ question, outline, said }, isCurrent, onclick) {
+  const label = `${outline ? "A region of " : ""}${question.image}${said ? `: ${said}` : ""}`;
   return h(
     `li.${said ?? "open"}`,
     h(
       "button.plain.stage",
       { onclick, "aria-label": label, "aria-current": isCurrent },
-      picture(question.image, { size: "small" }, mask && regionOverlay(mask)),
+      picture(question.image, { size: "small" }, outline && outlineOverlay(outline)),
       said && h("span.badge", said),
     ),
   );
 }
 
-function progressPanel({ yes, no, matches, settled, summary, best }, name, ask) {
+function progressPanel({ yes, no, matches, settled, summary, best }, name, { ask, listAnswers, tagAll }) {
   const figure = (value, label) => h("div", h("dt", label), h("dd", number(value)));
-  const match = ({ image, probability }) =>
+  const match = ({ image, probability, boxes }) =>
     h(
       "li",
       h(
@@ -218,13 +223,18 @@ function progressPanel({ yes, no, matches, settled, summary, best }, name, ask) 
           title: image,
           "aria-label": `Answer ${image}, ${percent(probability)} likely`,
         },
-        thumbnail(image),
+        framed(image, { boxes }),
         h("span.badge", percent(probability)),
       ),
     );
   return [
     h("dl.figures-so-far", figure(yes, "yes"), figure(no, "no"), figure(matches, "likely matches")),
     h(settled ? "p.settled" : "p.faint", summary),
+    h(
+      ".row",
+      button("Your answers…", "A", listAnswers),
+      button("Tag all matches…", "T", tagAll, { class: settled ? "primary" : null }),
+    ),
     h(
       "header",
       h("h3", "Best unanswered matches"),

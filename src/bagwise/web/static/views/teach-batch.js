@@ -8,15 +8,14 @@ const FETCH_AT = 2; // Questions left. Fetching earlier would leave more answers
 
 const same = (a, b) => a.image === b.image && a.region === b.region;
 
-export class Lesson {
-  /** The batch in front: `{ question, mask, said }`, where `said` is "yes", "no" or "skipped" once it is done. */
+export class Batches {
+  /** The batch in front: `{ question, outline, said }`, where `said` is "yes", "no" or "skipped" once it is done. */
   batch = [];
   current = null;
   #next = null;
-  #skipped = [];
 
-  constructor(name, kinds) {
-    Object.assign(this, { name, kinds });
+  constructor(name, kinds, skipped = []) {
+    Object.assign(this, { name, kinds, skipped });
   }
 
   get #open() {
@@ -26,7 +25,7 @@ export class Lesson {
   /** Note what was said of the current question. */
   settle(said) {
     this.current.said = said;
-    if (said === "skipped") this.#skipped.push(this.current.question);
+    if (said === "skipped") this.skipped.push(this.current.question);
     this.current = null;
   }
 
@@ -45,19 +44,19 @@ export class Lesson {
   });
 
   /** Bring a question to the front: one whose answer was undone, or an image that the person picked. */
-  raise({ question, mask = null }) {
+  raise({ question, outline = null }) {
     this.current = this.batch.find((item) => same(item.question, question));
     if (this.current) this.current.said = null;
     else
       this.batch = [
         ...this.batch.filter(({ said }) => said).slice(-2),
-        (this.current = { question, mask }),
+        (this.current = { question, outline }),
         ...this.#open,
       ];
   }
 
   async #ask() {
-    const without = [...this.#skipped, ...this.#open.map(({ question }) => question)];
+    const without = [...this.skipped, ...this.#open.map(({ question }) => question)];
     const { items } = await post("concept/ask", {
       name: this.name,
       kinds: this.kinds,

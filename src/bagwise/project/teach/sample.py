@@ -6,36 +6,33 @@ from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.bags import Bags
 from bagwise.project.collection import Collection
 from bagwise.project.texts import prompt_vectors
 from bagwise.teaching.model import Priors
-from bagwise.teaching.sketch import Sketch
+from bagwise.teaching.selection import CompressedVectors
+from bagwise.teaching.tokens import TokenSpace
 
 T = TypeVar("T")
 
 SAMPLE_SIZE = 700
+"""Their 14,000 regions are a dozen for each column, and take 64 MB."""
 PROMPTS = ("a photo of {}.", "a photo of a {}.", "{}")
+"""Their mean suits mass nouns, count nouns and whole phrases alike."""
 ANYTHING = ("thing", "object", "something")
 
 
-class Sample(NamedTuple):
+class ImageSample(NamedTuple):
     vectors: Floats
     bags: Bags
 
 
 def _once_per_collection(make: Callable[[Collection], T]) -> Callable[[Collection], T]:
-    made, lock = WeakKeyDictionary[Collection, T](), threading.Lock()
-
-    def get(collection: Collection) -> T:
-        with lock:
-            if collection not in made:
-                made[collection] = make(collection)
-            return made[collection]
-
-    return get
+    made = WeakKeyDictionary[Collection, T]()
+    return cached(made, key=lambda collection: collection, condition=threading.Condition())(make)
 
 
 def sample_positions(collection: Collection) -> Ints:
@@ -43,20 +40,26 @@ def sample_positions(collection: Collection) -> Ints:
 
 
 @_once_per_collection
-def sample_of(collection: Collection) -> Sample:
+def sample_of(collection: Collection) -> ImageSample:
     positions = sample_positions(collection)
-    return Sample(collection.vectors[positions], collection.bags(positions))
+    return ImageSample(collection.vectors[positions], collection.bags(positions))
 
 
 @_once_per_collection
-def sketch_of(collection: Collection) -> Sketch:
-    return Sketch(collection.vectors, sample_of(collection).vectors)
+def compressed(collection: Collection) -> CompressedVectors:
+    return CompressedVectors(collection.vectors, sample_of(collection).vectors)
+
+
+@_once_per_collection
+def token_space(collection: Collection) -> TokenSpace:
+    regions = sample_of(collection).bags.vectors
+    return TokenSpace(regions, collection.encoder.visual_part(regions).shape[1])
 
 
 def priors_of(collection: Collection, description: str) -> Priors:
     """The description counts only where the vectors know words."""
     texts = None
-    if collection.text_width and description:
+    if collection.encoder.reads_text and description:
         phrases = (description.replace("_", " "), *ANYTHING)
         vectors = prompt_vectors([prompt.format(phrase) for phrase in phrases for prompt in PROMPTS])
         texts = np.stack([part.mean(axis=0) for part in np.split(vectors, [len(PROMPTS)])])
