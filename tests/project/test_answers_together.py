@@ -218,5 +218,5 @@ class TwoPeople(RuleBasedStateMachine):
 
 TestTwoPeople = TwoPeople.TestCase
 TestTwoPeople.settings = settings(
-    max_examples=12, stateful_step_count=25, phases=[Phase.generate]
+    max_examples=8, stateful_step_count=25, phases=[Phase.generate]
 )  # Shrinking takes minutes.

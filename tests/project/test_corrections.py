@@ -63,6 +63,12 @@ def test_merges_chain_and_can_be_reversed():
     assert corrected(tags, *chain, merge("cat", "cats")).tag_sets == {"a.jpg": ("cats",), "b.jpg": ("cats",)}
 
 
+def test_a_copy_that_was_confirmed_before_twins_were_kept_is_asked_about_again_if_it_may_be_a_leak():
+    answers = [Answer(about="duplicate", yes=True, image=name, picture=name) for name in "ab"]
+    result = correct(Tagging(splits={"a": "train", "b": "test"}), {"a": "a", "b": "b"}, answers)
+    assert result.settled == {("a", "duplicate"): True}
+
+
 def test_an_exclusion_follows_its_copy_and_never_takes_the_twin_that_was_to_stay():
     exclusion = Answer(about="exclude", yes=True, image="test/1.jpg", picture="A", twins=("train/1.jpg",))
 

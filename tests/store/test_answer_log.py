@@ -1,4 +1,4 @@
-"""`format-1` is a project as version 0.1 wrote it. Never write it anew: every later version must open it."""
+"""`format-1` is as version 0.1 wrote it, and so on. Never write one anew: every later version must open it."""
 
 import shutil
 import sqlite3
@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bagwise import BagwiseError, Project
-from bagwise.core.answers import unpack_mask
+from bagwise.core.answers import Answer, pack_mask, unpack_mask
 from bagwise.store import answer_log, database
 from tests.processes import run
 
@@ -35,6 +35,69 @@ def assert_whole(old):
 
 def test_a_project_of_format_1_opens_with_all_its_answers(old):
     assert_whole(old)
+
+
+def assert_every_kind(project):
+    now, log = project.workspace.corrections(), project.workspace.records
+    assert now.tag_sets == {"a.jpg": ("猫",), "b.png": (), "c.png": ("cat", "hound")}
+    assert (now.merged, now.ignored, now.excluded) == ({"dog": "hound"}, {"1999"}, set())
+    assert now.settled == {
+        ("b.png", "mismatch"): True,
+        ("b.png", "unusual"): False,
+        ("a.jpg", "duplicate"): True,
+    }
+    assert now.replaced["a.jpg", "cat"] == "猫"
+    assert log.answers("description") == [
+        Answer(about="description", yes=True, word="owl", description="a barn owl")
+    ]
+    assert [(own.yes, own.at_random, own.guess, own.pointed, own.mask) for own in log.answers("concept")] == [
+        (True, True, True, False, ""),
+        (True, False, False, True, pack_mask(np.eye(4) > 0)),
+        (False, True, False, False, ""),
+    ]
+
+
+def test_every_kind_of_answer_of_format_1_keeps_its_meaning_its_time_and_its_action(old):
+    project = Project.open(old / "images", old / "every-kind")
+    assert_every_kind(project)
+    entries = project.workspace.records.entries()
+    assert [entry.answer.word for entry in entries if entry.undone] == ["undone"]
+    assert all(entry.answer.time.endswith("Z") for entry in entries)
+    assert [str(option) for option in project.remembered()] == ["--ignore 20*"]
+    project.undo(1)  # The merge. The tag that was removed under it stays removed.
+    assert project.workspace.corrections().tag_sets == {
+        "a.jpg": ("猫",),
+        "b.png": (),
+        "c.png": ("cat", "dog"),
+    }
+
+
+def test_an_answers_file_of_version_1_is_taken_whole_and_does_not_overrule_what_came_after(old):
+    new = Project.open(old / "images", old / "new")
+    assert new.answer_from(old / "answers.jsonl") == 14
+    assert_every_kind(new)
+    for project in (new, Project.open(old / "images", old / "every-kind")):
+        project.tag("a.jpg", "cat")
+        project.answer_from(old / "answers.jsonl")
+        assert "cat" in project.workspace.corrections().tags("a.jpg")
+
+
+def test_an_old_project_on_a_read_only_disk_is_read_but_takes_no_answer(old, monkeypatch):
+    connect, path = sqlite3.connect, old / "every-kind" / "project.sqlite"
+    before = path.read_bytes()
+
+    def read_only(file, **options):  # File modes would not stop root.
+        return (
+            connect(f"{path.as_uri()}?mode=ro", uri=True, **options)
+            if file == path
+            else connect(file, **options)
+        )
+
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    assert_every_kind(project := Project.open(old / "images", old / "every-kind"))
+    with pytest.raises(BagwiseError, match="cannot be written"):
+        project.tag("a.jpg", "hen")
+    assert path.read_bytes() == before
 
 
 def test_a_migration_runs_once_and_keeps_the_answers(old, monkeypatch):

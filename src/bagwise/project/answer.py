@@ -74,9 +74,8 @@ class Answering:
             case "amount":
                 return self.amount(image, word, holds, quantity=number(replacement) if replacement else None)
         if name == "duplicate":
-            return [
-                self._about("duplicate", right, image, copy_of=self._pictures.get(finding.suggestion, ""))
-            ]
+            twin = self._pictures.get(finding.suggestion) or self._picture(image)  # Or it is the reference's.
+            return [self._about("duplicate", right, image, copy_of=twin)]
         return [self._about("unusual", right, image)]
 
     def tag(self, image: str, word: str, applies: bool, *, replacement: str = "") -> list[Answer]:

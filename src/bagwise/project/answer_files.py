@@ -70,6 +70,8 @@ class _Earlier:
     def __init__(self, history: list[Answer]) -> None:
         self._rows = dict(answer.origin.split(":") for answer in history if answer.origin)
         self._timed = {(answer, answer.time) for answer in history}
+        # A file of format 1 has no times. Its answers are known by those that were given here.
+        self._timed |= {(answer, "") for answer in history if answer.picture and not answer.origin}
         self._by_picture = defaultdict(list)
         for answer in history:
             self._by_picture[answer.picture].append(answer)
@@ -105,7 +107,7 @@ def _take_answers(workspace: Workspace, path: Path, taking: _Import) -> None:
         answer = _completed(given, workspace, path)
         answer = replace(answer, origin=_origin(given.question, (given, given.time)))
         last = taking.earlier.last(answer)
-        if taking.earlier.has(answer) or taking.earlier.has_row(answer.origin):
+        if taking.earlier.has(given) or taking.earlier.has_row(answer.origin):
             taking.repeated += 1
         elif last and last != answer and "" < answer.time < last.time:
             taking.overtaken.append(f"{path}: {_overruled(last)}")

@@ -125,6 +125,8 @@ def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Ans
             if leaked := _leaked(image, [name for name in copies if name not in result.excluded], tagging):
                 touch(leaked)
                 result.excluded.add(leaked)
+            elif not (answer.copy_of or copies) and tagging.splits.get(image, "train") != "train":
+                del result.settled[image, "duplicate"]  # Format 1 kept no twin. It may be a leak: ask again.
     for image in _respelled(tagging, result.merged):
         touch(image)
     for state in result.touched.values():

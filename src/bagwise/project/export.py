@@ -189,7 +189,7 @@ def _refuse_source(workspace: Workspace, out: Path) -> None:
 def _taught(workspace: Workspace, concepts: Sequence[str] | None, format: str) -> list[Prediction]:
     from bagwise.project.teach import predictions
 
-    found = list(predictions(workspace, boxes=format not in _WITHOUT_BOXES))
+    found = list(predictions(workspace, concepts or None, boxes=format not in _WITHOUT_BOXES))
     if not found:
         log.warning("No taught concept is predicted for any image. Teach one with `bagwise open`.")
     return found
