@@ -1,6 +1,7 @@
 """The service on a free loopback port, with the real models, beside the command."""
 
 import csv
+import io
 import json
 import shutil
 import threading
@@ -16,7 +17,7 @@ from bagwise import InputError, Project
 from bagwise.demo.goods import GOODS
 from bagwise.demo.scans import draw_scans
 from bagwise.formats.options import ReadOptions
-from bagwise.project.check.inspection import Inspector
+from bagwise.project.check.inspection import Arrival, Inspector, Item
 from bagwise.service import app
 from bagwise.web.server import Listener
 from tests.processes import start
@@ -111,6 +112,24 @@ def test_eight_clients_get_the_scores_of_the_command_and_nothing_is_stored(port,
     ]
     assert rows == [(*own[:3], pytest.approx(own.probability), own.flagged) for own in expected]
     assert {"wrong", "missing"} <= {row[0] for row in rows}
+
+
+def test_consignments_that_are_checked_together_get_what_each_would_get_alone(port, inspector):
+    def arrival(content, code):
+        return Arrival("C", {"side.jpg": io.BytesIO(content)}, [Item(code, quantity=2, unit="pcs")])
+
+    def summary(outcome):
+        if isinstance(outcome, InputError):
+            return str(outcome)
+        rows = [own._replace(probability=round(own.probability, 3)) for own in outcome.findings]
+        return outcome.consignment._replace(risk=round(outcome.consignment.risk, 3)), sorted(rows)
+
+    first, second = (arrival(scan[1][1], kind.code) for scan, kind in zip(port.scans, GOODS, strict=False))
+    copy, unknown = arrival(port.scans[0][1][1], GOODS[3].code), arrival(port.scans[1][1][1], "9999.99")
+    alone = {own: summary(*inspector.inspect([own])) for own in (first, second, copy, unknown)}
+    alone[broken := arrival(b"no picture", GOODS[0].code)] = summary(*inspector.inspect([broken]))
+    for batch in ([first, unknown, second], [first, copy], [broken, second]):
+        assert list(map(summary, inspector.inspect(batch))) == list(map(alone.get, batch))
 
 
 def test_what_cannot_be_judged_whole_is_refused_with_its_cause(port, inspector):

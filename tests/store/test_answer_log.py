@@ -1,4 +1,4 @@
-"""`format-1` is as version 0.1 wrote it, and so on. Never write one anew: every later version must open it."""
+"""`format-1` is as version 0.1 wrote it. Never write a `format-N` anew: later versions must open it."""
 
 import shutil
 import sqlite3

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -16,9 +15,10 @@ from fastapi import FastAPI, File, Form, UploadFile
 from fastapi.responses import FileResponse, HTMLResponse
 
 from bagwise.core.errors import InputError
-from bagwise.core.parallel import cores, one_blas_thread
-from bagwise.project.check.inspection import Inspector
+from bagwise.core.parallel import one_blas_thread
+from bagwise.project.check.inspection import Arrival, Inspector
 from bagwise.service.admission import Admission
+from bagwise.service.batches import Batches
 from bagwise.service.schema import MAX_SCANS, Declared, Refusal, Reply, Status, read_items
 from bagwise.web.app import explain_errors
 from bagwise.web.guard import Guard
@@ -44,14 +44,14 @@ _REFUSALS = {
 
 
 def create_app(inspector: Inspector, *, token: str | None, max_bytes: int, queue: int) -> FastAPI:
-    """`queue` requests may be under way at once. One more than there are cores are checked at a time."""
-    workers = ThreadPoolExecutor(cores() + 1)  # The extra one fills the others' waits for the disk.
+    """`queue` requests may be under way at once."""
+    batches = Batches(inspector)
 
     @asynccontextmanager
     async def running(_: FastAPI) -> AsyncIterator[None]:
         Thread(target=_follow, args=(inspector, stopped := Event()), daemon=True).start()
         # The limit is the whole process's. Were each check to set and lift it, one would lift another's.
-        with one_blas_thread(), workers:
+        with one_blas_thread(), batches:
             yield
             stopped.set()
 
@@ -85,9 +85,7 @@ def create_app(inspector: Inspector, *, token: str | None, max_bytes: int, queue
         if len(scans) > MAX_SCANS or len({name.casefold() for name in files}) < len(scans):
             raise InputError(f"A consignment has up to {MAX_SCANS} scans, each with a name of its own.")
         name = consignment.strip() or Path(next(iter(files))).stem
-        return Reply.of(
-            await asyncio.wrap_future(workers.submit(inspector.inspect, name, files, read_items(items)))
-        )
+        return Reply.of(await asyncio.wrap_future(batches.inspect(Arrival(name, files, read_items(items)))))
 
     @app.get("/v1/status")
     async def status() -> Status:

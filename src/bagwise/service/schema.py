@@ -52,7 +52,7 @@ class Reply(BaseModel):
     open: bool = Field(description="Whether to open it.")
     reason: str
     findings: list[Doubt] = Field(description="The most doubtful first.")
-    remarks: list[str] = Field(description="How the cut was set, and what could not be judged.")
+    cut: str = Field(description="How it is decided which consignments to open.")
     kept: str | None = Field(description="With --keep, its folder's name.")
 
     @classmethod
@@ -61,7 +61,7 @@ class Reply(BaseModel):
         return cls(
             **inspection.consignment._asdict(),
             findings=[Doubt(**own._asdict(), place=places.get(own)) for own in inspection.findings],
-            remarks=inspection.remarks,
+            cut=inspection.cut,
             kept=kept.name if kept else None,
         )
 

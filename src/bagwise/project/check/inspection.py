@@ -1,12 +1,14 @@
-"""Checking one consignment at a time against an archive that stays fitted."""
+"""Checking consignments as they arrive, against an archive that stays fitted."""
 
 import io
 import logging
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 from typing import BinaryIO, NamedTuple
@@ -21,6 +23,8 @@ from bagwise.formats.options import ReadOptions
 from bagwise.formats.tables.delimited import write_rows
 from bagwise.images.decode import read_image
 from bagwise.images.find import is_image
+from bagwise.project.check.cargo import ConsignmentList
+from bagwise.project.check.findings import Findings
 from bagwise.project.check.reference import Reference
 from bagwise.project.check.run import Checker, CheckOptions
 from bagwise.project.check.settings import CheckSettings
@@ -31,6 +35,8 @@ log = logging.getLogger(__name__)
 MANIFEST = "manifest.csv"
 MAX_NAME = 200
 """Bytes in a scan's name. File systems take 255."""
+_PART = re.compile(r"consignment-\d+[/\\]")
+"""The subfolder of a consignment's scans in a check, which its sender does not know of."""
 
 
 class Item(NamedTuple):
@@ -42,6 +48,23 @@ class Item(NamedTuple):
     unit: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class Arrival:
+    """A consignment to check."""
+
+    name: str
+    scans: Mapping[str, BinaryIO]
+    """Its views, by file name."""
+    items: Sequence[Item]
+
+    def __post_init__(self) -> None:
+        for name in self.scans:
+            is_plain = name.isprintable() and PureWindowsPath(name).name == name == name.strip()
+            if not (is_plain and is_image(name)) or name.startswith(".") or len(name.encode()) > MAX_NAME:
+                fix = "Send it under a plain file name with its type's ending, such as side.jpg"
+                raise bad_file(repr(name[:MAX_NAME]), cause="that is no name for a scan", fix=fix)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Inspection:
     consignment: Consignment
@@ -49,7 +72,8 @@ class Inspection:
     """The most doubtful first."""
     places: dict[Finding, Box]
     """Where flagged goods are seen."""
-    remarks: list[str]
+    cut: str
+    """How it is decided which consignments to open."""
     kept: Path | None = None
 
 
@@ -77,7 +101,7 @@ class _GivenSettings(CheckSettings):
 
 
 class Inspector:
-    """Each consignment becomes a folder with a manifest, and gets the very check that such a folder would.
+    """Consignments become a folder with a manifest, and get the very check that such a folder would.
 
     Any number of threads may `inspect` while one calls `follow_archive`.
     """
@@ -92,7 +116,7 @@ class Inspector:
         watch_for: Sequence[str] = (),
         keep: Path | None = None,
     ) -> None:
-        """`source` says how to read the archive. With `keep`, each consignment's folder is moved there."""
+        """`source` says how to read the archive. With `keep`, each consignment gets a folder there."""
         if archive.vectors_file:
             cause = "it is indexed by your own vectors, with which new scans cannot be compared"
             raise bad_file(archive.folder, cause=cause, fix="Run `bagwise index --no-vectors`")
@@ -110,9 +134,21 @@ class Inspector:
         self.trouble = ""
         """Why the archive, as it now is, cannot be used."""
 
-    def inspect(self, consignment: str, scans: Mapping[str, BinaryIO], items: Sequence[Item]) -> Inspection:
-        """`scans` are the views of one consignment, by file name."""
-        return self._inspect(self.reference, consignment, scans, items, keep=self._keep)
+    def inspect(self, arrivals: Sequence[Arrival]) -> list[Inspection | BagwiseError]:
+        """Each gets the result that it would get alone. Those that cannot sway each other share one check."""
+        reference, done = self.reference, dict[Arrival, Inspection]()
+        if len(plain := [own for own in arrivals if _is_plain(own, reference)]) > 1:
+            with suppress(BagwiseError):  # Alone, each shows whether the fault is its own.
+                done = self._check(plain, reference)
+
+        def outcome(arrival: Arrival) -> Inspection | BagwiseError:
+            try:
+                inspection = done.get(arrival) or self._check([arrival], reference)[arrival]
+                return replace(inspection, kept=_kept(arrival, self._keep)) if self._keep else inspection
+            except BagwiseError as error:
+                return error
+
+        return list(map(outcome, arrivals))
 
     def follow_archive(self) -> None:
         """If it has changed, fit it again. Until that has ended well, the last fit goes on serving."""
@@ -137,56 +173,76 @@ class Inspector:
         # One of its own scans loads the models, fits the rest and tries the options, before anyone waits.
         image = trusted.collection.names[trusted.claims.image[0]]
         items = [Item(word) for word in trusted.corrections.tag_sets[image]]
-        self._inspect(reference, "trial", {"trial.jpg": io.BytesIO(trusted.collection.thumbnail(0))}, items)
+        self._check(
+            [Arrival("trial", {"trial.jpg": io.BytesIO(trusted.collection.thumbnail(0))}, items)], reference
+        )
         return reference
 
-    def _inspect(
-        self,
-        reference: Reference,
-        consignment: str,
-        scans: Mapping[str, BinaryIO],
-        items: Sequence[Item],
-        *,
-        keep: Path | None = None,
-    ) -> Inspection:
+    def _check(self, arrivals: Sequence[Arrival], reference: Reference) -> dict[Arrival, Inspection]:
+        """Empty if they turn out to bear on each other, as copies or as a pattern."""
+        parts = {f"consignment-{number}": arrival for number, arrival in enumerate(arrivals)}
         with tempfile.TemporaryDirectory(prefix="bagwise-", ignore_cleanup_errors=True) as scratch:
             folder = Path(scratch, "scans")
-            with writing(scratch):
-                _write_folder(folder, consignment, scans, items)
+            _write_folder(folder, parts)
             try:
-                workspace = _indexed(Workspace(folder, Path(scratch, "project")), reference)
-                checker = Checker(workspace)
+                checker = Checker(_indexed(Workspace(folder, Path(scratch, "project")), reference))
                 checker.settings = _GivenSettings(reference, self._watch_for, self._false_alarms)
                 findings = checker.run(self._options)
             except InputError as error:
-                raise InputError(str(error).replace(f"{folder}{os.sep}", "")) from error
-            [line], flagged = findings.consignments, findings.where(flagged="yes")
-            return Inspection(
-                consignment=line._replace(consignment=consignment),
-                findings=list(findings),
-                places={own: place for own in flagged if (place := findings.explain(own).place)},
-                remarks=list(findings.remarks),
-                kept=keep and _kept(folder, keep),
-            )
+                raise InputError(_PART.sub("", str(error).replace(f"{folder}{os.sep}", ""))) from error
+            joint = (own.finding == "confusion" or _PART.match(own.suggestion) for own in findings)
+            if len(arrivals) > 1 and any(joint):
+                return {}
+            return {
+                parts[line.consignment]: _inspection(parts[line.consignment], line, findings)
+                for line in findings.consignments
+            }
 
 
-def _write_folder(
-    folder: Path, consignment: str, scans: Mapping[str, BinaryIO], items: Sequence[Item]
-) -> None:
-    folder.mkdir()
-    for name, scan in scans.items():
-        is_plain = name.isprintable() and PureWindowsPath(name).name == name == name.strip()
-        if not (is_plain and is_image(name)) or name.startswith(".") or len(name.encode()) > MAX_NAME:
-            fix = "Send it under a plain file name with its type's ending, such as side.jpg"
-            raise bad_file(repr(name[:MAX_NAME]), cause="that is no name for a scan", fix=fix)
-        with (folder / name).open("wb") as file:
-            shutil.copyfileobj(scan, file)
-    lines = [
-        (item.code, item.description, "" if item.quantity is None else f"{item.quantity:.15g}", item.unit)
-        for item in items or [Item("")]  # To declare nothing is a claim too.
-    ]
-    header = "container", "image", "hs_code", "description", "quantity", "unit"
-    write_rows(folder / MANIFEST, [header, *((consignment, name, *line) for name in scans for line in lines)])
+def _is_plain(arrival: Arrival, reference: Reference) -> bool:
+    """Whether it brings no word or meaning of its own, which a check would try on the others too."""
+    claims = reference.fitted()[0].claims
+    return all(
+        item.code in claims.spellings and (not item.description or claims.vocabulary.meaning(item.code))
+        for item in arrival.items
+    )
+
+
+def _inspection(arrival: Arrival, line: Consignment, findings: Findings) -> Inspection:
+    assert isinstance(findings.consignments, ConsignmentList)
+    rows = {
+        own: own._replace(image=_PART.sub("", own.image), reason=_PART.sub("", own.reason))
+        for own in findings.where(image=set(line.scans))
+    }
+    places = {rows[own]: findings.explain(own).place for own in rows if own.flagged == "yes"}
+    return Inspection(
+        consignment=line._replace(
+            consignment=arrival.name, reason=_PART.sub("", line.reason), scans=tuple(arrival.scans)
+        ),
+        findings=list(rows.values()),
+        places={own: place for own, place in places.items() if place},
+        cut=findings.consignments.remark,
+    )
+
+
+def _write_folder(folder: Path, parts: Mapping[str, Arrival]) -> None:
+    """Each part is a consignment with a subfolder of its name. The part "" has its own name, and none."""
+    rows = [("container", "image", "hs_code", "description", "quantity", "unit")]
+    with writing(folder):
+        for part, arrival in parts.items():
+            (folder / part).mkdir(parents=True)
+            for name, scan in arrival.scans.items():
+                scan.seek(0)
+                with (folder / part / name).open("wb") as file:
+                    shutil.copyfileobj(scan, file)
+                for code, description, quantity, unit in arrival.items or [
+                    Item("")
+                ]:  # Nothing is a claim too.
+                    number = "" if quantity is None else f"{quantity:.15g}"
+                    rows.append(
+                        (part or arrival.name, Path(part, name).as_posix(), code, description, number, unit)
+                    )
+        write_rows(folder / MANIFEST, rows)
 
 
 def _indexed(workspace: Workspace, reference: Reference) -> Workspace:
@@ -194,7 +250,7 @@ def _indexed(workspace: Workspace, reference: Reference) -> Workspace:
     workspace.adopt(reference.workspace.recipe)
     names = workspace.names
     try:
-        missed = set(names) - set(workspace.index(workers=1).names)
+        missed = set(names) - set(workspace.index().names)
     except InputError:
         missed = set(names)
     for name in sorted(missed):
@@ -205,11 +261,13 @@ def _indexed(workspace: Workspace, reference: Reference) -> Workspace:
     return workspace
 
 
-def _kept(folder: Path, keep: Path) -> Path:
-    """It appears whole, under a name that sorts by time."""
+def _kept(arrival: Arrival, keep: Path) -> Path:
+    """A folder that `check` can read. It appears whole, under a name that sorts by time."""
     target = keep / f"{datetime.now(UTC):%Y%m%dT%H%M%S}-{os.urandom(4).hex()}"
     try:
-        Path(shutil.copytree(folder, draft_for(target))).rename(target)
-    except OSError as error:
-        raise BagwiseError(f"The consignment cannot be kept in {keep} ({error}). Free some space.") from error
+        _write_folder(draft := draft_for(target), {"": arrival})
+        draft.rename(target)
+    except (InputError, OSError) as error:  # It is no fault of the request's.
+        shutil.rmtree(draft, ignore_errors=True)
+        raise BagwiseError(f"The consignment cannot be kept: {error}") from error
     return target
