@@ -11,6 +11,7 @@ from bagwise.cli import main
 from bagwise.core.answers import Answer
 from bagwise.formats.answers import read_answers
 from tests.formats.folders import coco, make, picture
+from tests.synthetic import World
 
 BOX = [1, 1, 9, 9]
 
@@ -67,6 +68,29 @@ def test_answers_relabel_boxes_and_the_changes_are_counted(answered, tmp_path):
     document = json.loads((tmp_path / "out.json").read_text())
     names = {category["id"]: category["name"] for category in document["categories"]}
     assert [names[own["category_id"]] for own in document["annotations"]] == ["cat", "fox"]
+
+
+def test_suggestions_above_a_probability_are_exported_as_predictions(tmp_path):
+    world = World(tmp_path / "world", 100)
+    first, second = world.names[:2]
+    dropped = {name: world.tags[name].pop() for name in (first, second)}
+    found = world.check().where(kind="missing", image=first).worst(1)[0]
+    world.project.tag(second, dropped[second], False)
+
+    def predicted(above):
+        result = export(
+            world.folder, "--format", "jsonl", "--out", tmp_path / "out.jsonl", "--accept-above", above
+        )
+        assert result.exit_code == 0, result.output
+        records = map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())
+        return {own["image"]: own for own in records}
+
+    records = predicted(found.probability / 2)
+    assert records[first]["tags"] == world.tags[first] and dropped[first] in str(
+        records[first]["predictions"]
+    )
+    assert dropped[second] not in str(records[second])
+    assert dropped[first] not in str(predicted(1)[first])
 
 
 def test_the_answers_are_exported_whole(answered, tmp_path):

@@ -11,7 +11,7 @@ from bagwise import Project
 from bagwise.core.answers import pack_mask
 from bagwise.core.questions import Question
 from bagwise.indexing import default
-from bagwise.project.teach.evidence import from_answers, lessons_of
+from bagwise.project.teach.labels import from_answers
 from tests.tiny import contents, draw, read_tags, write_tags
 
 FIRST, SECOND = "DEMU0000000.jpg", "DEMU0000001.jpg"
@@ -118,9 +118,11 @@ def test_a_region_answer_keeps_its_place_when_the_encoder_or_the_regions_change(
         collection = project.workspace.collection
         assert collection.shelf.folder not in shelves
         shelves.add(collection.shelf.folder)
-        evidence = from_answers(collection, project.workspace.records.answers("concept"))
-        [shares], labels = lessons_of(collection, evidence)[0].parts, collection.labels(0)
-        assert set(np.flatnonzero(shares)) == set(labels[:, : labels.shape[1] // 2].ravel())
+        [mask] = from_answers(collection, project.workspace.records.answers("concept"))[0].masks
+        assert (mask == left).all()
+        assert project.concept("crates").locate(FIRST).shape == tuple(
+            4 * np.array(collection.labels(0).shape)
+        )
 
     project.index(detail=True)
     check_the_answer()

@@ -113,9 +113,10 @@ def test_a_cell_that_a_spreadsheet_changed_is_recovered(project, word, cell):
         ("東京", "wrong,00.png,??,,no"),
         ("cat", "missing,00.png,04-Mar,,yes"),
         ("cat", "wrong,00.png,cot,,no"),
+        ("cat", "wrong,01.png,cat,,no"),
     ],
 )
-def test_a_cell_that_cannot_be_recovered_for_certain_stops_the_whole_file(project, source, row):
+def test_a_row_whose_meaning_is_not_certain_stops_the_whole_file(project, source, row):
     retag(project, source, "cat")
     with pytest.raises(InputError, match=r"row 3.*nothing was stored"):
         take(project, "wrong,01.png,cat,,yes", row)

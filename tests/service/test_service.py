@@ -126,8 +126,8 @@ def test_consignments_that_are_checked_together_get_what_each_would_get_alone(po
 
     first, second = (arrival(scan[1][1], kind.code) for scan, kind in zip(port.scans, GOODS, strict=False))
     copy, unknown = arrival(port.scans[0][1][1], GOODS[3].code), arrival(port.scans[1][1][1], "9999.99")
-    alone = {own: summary(*inspector.inspect([own])) for own in (first, second, copy, unknown)}
-    alone[broken := arrival(b"no picture", GOODS[0].code)] = summary(*inspector.inspect([broken]))
+    broken = arrival(b"no picture", GOODS[0].code)
+    alone = {own: summary(*inspector.inspect([own])) for own in (first, second, copy, unknown, broken)}
     for batch in ([first, unknown, second], [first, copy], [broken, second]):
         assert list(map(summary, inspector.inspect(batch))) == list(map(alone.get, batch))
 

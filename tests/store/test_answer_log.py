@@ -100,6 +100,23 @@ def test_an_old_project_on_a_read_only_disk_is_read_but_takes_no_answer(old, mon
     assert path.read_bytes() == before
 
 
+def test_a_project_and_an_answers_file_of_format_2_open_whole(old, tmp_path):
+    new = shutil.copytree(Path(__file__).parent / "format-2", tmp_path / "new")
+    (taken := Project.open(old / "images", new / "empty")).answer_from(new / "answers.jsonl")
+    for project in (Project.open(old / "images", new), taken):
+        assert_every_kind(project)
+        parts = [
+            own for own in project.workspace.records.answers() if own.by == "Ana" and own.note == "checked"
+        ]
+        assert {(own.about, own.box, own.new_box, own.replacement, own.new_amount) for own in parts} == {
+            ("box", (0, 0, 0.5, 0.5), None, "hen", None),
+            ("corners", (0, 0, 0.5, 0.5), (0, 0, 1, 1), "", None),
+            ("caption", None, None, "A hen", None),
+            ("phrase", None, None, "hen", None),
+            ("amount", None, None, "", (12, "kg")),
+        }
+
+
 def test_a_migration_runs_once_and_keeps_the_answers(old, monkeypatch):
     step = "ALTER TABLE answers ADD COLUMN note TEXT; UPDATE answers SET note = 'migrated'"
     monkeypatch.setattr(answer_log, "MIGRATIONS", (*answer_log.MIGRATIONS, step))

@@ -127,14 +127,6 @@ class Answer:
     note: str = field(default="", compare=False)
     origin: str = field(default="", compare=False)
     """Digests of the row of a file that it was taken from and of its verdict, so that it is taken once."""
-    text: str = field(default="", compare=False)  # BRIDGE
-
-    def __post_init__(self) -> None:  # BRIDGE
-        for name, value in _unpacked(self.about, self.text).items() if self.text else ():
-            object.__setattr__(self, name, value)
-        if self.about in ("concept", "description"):
-            tested = ("guessed yes" if self.guess else "guessed no") if self.at_random else ""
-            object.__setattr__(self, "text", self.description or ("pointed" if self.pointed else tested))
 
     @property
     def question(self) -> tuple[object, ...]:

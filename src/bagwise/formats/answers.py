@@ -94,7 +94,6 @@ def _line(answer: Answer, order: int) -> str:
         {name: given[name] for name in _FIRST if name in given} | given | ({"order": order} if order else {})
     )
     given.pop("origin", None)  # It is about this project's own imports.
-    given.pop("text", None)  # BRIDGE
     return json.dumps(given, ensure_ascii=False)
 
 

@@ -134,6 +134,7 @@ class _VerdictFile:
         self._workspace, self._path, self._answering = workspace, path, Answering(workspace)
         self._rows, cells = read_verdicts(path)
         self._words, self._now = VerdictWords(workspace, path, cells), workspace.corrections()
+        self._said: dict[object, tuple[int, bool]] = {}
         self._key = workspace.tagging.vocabulary.canonical
         names = {row.finding.image for row in self._rows}
         names |= {row.finding.suggestion for row in self._rows if row.finding.finding == "duplicate"}
@@ -159,7 +160,16 @@ class _VerdictFile:
             except InputError as error:
                 raise InputError(f"{self._path}, row {row.row}: {error} Nothing was stored.") from error
             else:
+                self._refuse_contradiction(row.row, answers)
                 taking.add(answers)
+
+    def _refuse_contradiction(self, row: int, answers: list[Answer]) -> None:
+        """The views of a consignment share their tags, and identical images their answers."""
+        for answer in answers:
+            first, yes = self._said.setdefault(answer.question, (row, answer.yes))
+            if yes != answer.yes:
+                cause = f"its verdict contradicts that of row {first}"
+                raise bad_row(self._path, row, cause=cause, fix="Clear one of them; nothing was stored")
 
     def _answers(self, row: VerdictRow, finding: Finding, origin: str, earlier: _Earlier) -> list[Answer]:
         replacement = finding.suggestion if row.verdict == "replace" else ""

@@ -1,3 +1,0 @@
-from bagwise.project.check.settings import CheckSettings as Choices
-
-__all__ = ["Choices"]
