@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bagwise.core.errors import BagwiseError as BagwiseError
     from bagwise.core.errors import InputError as InputError
     from bagwise.core.findings import Finding as Finding
+    from bagwise.core.questions import AnsweredQuestion as AnsweredQuestion
     from bagwise.core.questions import Progress as Progress
     from bagwise.core.questions import Question as Question
     from bagwise.core.tags import Box as Box
@@ -37,6 +38,7 @@ else:  # A type checker that saw `__getattr__` would accept any misspelt name.
         "Finding": "core.findings",
         "Concept": "project.teach.concept",
         "Question": "core.questions",
+        "AnsweredQuestion": "core.questions",
         "Progress": "core.questions",
         "Prediction": "core.tags",
         "Box": "core.tags",

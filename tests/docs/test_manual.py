@@ -19,7 +19,7 @@ from tests.docs.command_reference import contexts
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-NOT_RUN = re.compile(r"^(demo|open|reproduce)\b|--scheduler|--device|\b(FOLDER|DIR|DATA|FILE|PATH)\b")
+NOT_RUN = re.compile(r"^(demo|open|serve|reproduce)\b|--scheduler|--device|\b(FOLDER|DIR|DATA|FILE|PATH)\b")
 """Commands that are slow, never end, need other machines or hold a placeholder. Their options are checked."""
 
 

@@ -12,7 +12,19 @@ import click
 
 from bagwise.core.errors import BagwiseError
 
-COMMANDS = ("demo", "check", "answer", "open", "serve", "search", "export", "index", "evaluate", "reproduce")
+COMMANDS = (
+    "demo",
+    "check",
+    "answer",
+    "open",
+    "serve",
+    "search",
+    "concept",
+    "export",
+    "index",
+    "evaluate",
+    "reproduce",
+)
 
 
 class Refusal(click.ClickException):

@@ -50,10 +50,6 @@ class Collection:
     pending: int = 0
     """How many pictures of the folder are still to be indexed. Until then, all results are provisional."""
 
-    @property
-    def text_width(self) -> int:
-        return self.encoder.text_width
-
     def __len__(self) -> int:
         return len(self.names)
 
