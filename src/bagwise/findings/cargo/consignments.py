@@ -101,7 +101,8 @@ def list_consignments(
         alarms = [doubt for doubt in above if (doubt.image, doubt.tag) in watched and doubt.flagged == "yes"]
         reason = _reason(above, checked.claims.vocabulary) if above else _all_clear(found[first])
         if alarms:
-            reason = max(alarms, key=lambda alarm: alarm.probability).reason
+            goods = quoted(checked.claims.vocabulary, max(alarms, key=lambda alarm: alarm.probability).tag)
+            reason = f"Watched goods: it seems to hold {goods}, which it does not declare."
         if is_corrected and not above:
             reason = "You found its manifest false, and have corrected it."
         if not checked.claims.tagged[first]:

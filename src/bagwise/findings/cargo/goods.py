@@ -11,15 +11,14 @@ from scipy import ndimage
 from bagwise.checking.cargo.model import Cargo, CargoModel, strongest
 from bagwise.core.arrays import Bools, Floats, highest
 from bagwise.core.bags import Bags
-from bagwise.core.findings import Finding, Kind
+from bagwise.core.findings import Finding
 from bagwise.core.tags import Box, Vocabulary
 from bagwise.findings.reasons import brief
-from bagwise.findings.rows import THRESHOLD
 from bagwise.findings.scored import Scored
 from bagwise.regions.masks import bounding_box
 
 LISTED = 0.1
-"""A lesser doubt counts towards the risk, but gets neither a name nor a row."""
+"""A lesser doubt gets neither a name nor a row."""
 DESCRIPTIONS = 3
 """A reason offers this many at most."""
 FITS, RUNNER_UP = 2, 0.8
@@ -39,6 +38,9 @@ class Sighting(NamedTuple):
     finding: Finding
     scan: int
     place: Box | None = None
+    listed: bool = False
+    """Whether it is a row of the findings. If not, it still counts towards the risk."""
+    watched: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,47 +49,46 @@ class GoodsFindings:
     model: CargoModel
     cargo: Cargo
     leftover: Bags
+    threshold: float
     describe: Callable[[], Descriptions]
     """It is called only if there is something to name: a whole tariff takes a while to encode."""
 
     def unexplained(self) -> Iterator[Sighting]:
-        """One for each consignment."""
-        claims, names = self.result.checked.claims, self.result.checked.collection.names
+        """One for each consignment. The goods of one with no manifest are for the check of tags to list."""
         for scan, doubt in self._most_doubtful(self.model.tail.probability(strongest(self.leftover))):
-            if doubt < LISTED or not claims.tagged[scan]:
-                why = "Perhaps undeclared goods: the manifest does not quite explain the scan."
-                yield Sighting(Finding("unusual", names[scan], "", doubt, "no", reason=why), scan)
+            if doubt < LISTED or not self.result.checked.claims.tagged[scan]:
+                why = "something in the scan is not explained."
+                yield Sighting(self._finding(scan, "", doubt, "undeclared goods", why), scan)
                 continue
             regions = self.model.around(self.cargo, scan, self.leftover[scan])
-            tag, looks = self._named(scan, regions)
-            place = self.box(scan, regions)
-            why = f"nothing that is declared explains what is {_where(place)}. {looks}"
-            yield Sighting(
-                _finding("missing" if tag else "unusual", names[scan], tag, doubt, "undeclared goods", why),
-                scan,
-                place,
-            )
+            (tag, looks), place = self._named(scan, regions), self.box(scan, regions)
+            why = f"nothing that is declared explains {_what(place)}. {looks}"
+            yield Sighting(self._finding(scan, tag, doubt, "undeclared goods", why), scan, place, listed=True)
 
     def watched(
         self, tag: str, scores: Sequence[Floats], doubts: Floats, declared: Bools
     ) -> Iterator[Sighting]:
         """One for each consignment that has not `declared` these goods. `scores` are those of its regions."""
-        names, it = self.result.checked.collection.names, self._quoted(tag)
         for scan, doubt in self._most_doubtful(doubts):
             if not declared[scan]:
-                place = (
-                    self.box(scan, self.model.around(self.cargo, scan, scores[scan]))
-                    if doubt >= LISTED
-                    else None
-                )
-                why = f"what is {_where(place)} looks like {it}, which is not declared."
+                listed = doubt >= LISTED
+                place = self.box(scan, self.model.around(self.cargo, scan, scores[scan])) if listed else None
+                why = f"{_what(place)} looks like {self._quoted(tag)}, which is not declared."
                 yield Sighting(
-                    _finding("missing", names[scan], tag, doubt, "watched goods", why), scan, place
+                    self._finding(scan, tag, doubt, "watched goods", why), scan, place, listed, watched=True
                 )
 
     def box(self, scan: int, regions: Bools) -> Box | None:
         labels = self.cargo.scans.labels(scan)
         return None if labels is None else bounding_box(_without_specks(regions[labels]))
+
+    def _finding(self, scan: int, tag: str, doubt: float, what: str, why: str) -> Finding:
+        """Goods that have no name make the scan `unusual`."""
+        image, is_flagged = self.result.checked.collection.names[scan], doubt > self.threshold
+        reason = f"{what.capitalize()}: {why}" if is_flagged else f"Perhaps {what}: {why}"
+        return Finding(
+            "missing" if tag else "unusual", image, tag, doubt, "yes" if is_flagged else "no", "", reason
+        )
 
     def _most_doubtful(self, doubts: Floats) -> Iterator[tuple[int, float]]:
         order = np.argsort(-doubts, kind="stable")
@@ -128,16 +129,12 @@ def quoted(vocabulary: Vocabulary, tag: str) -> str:
     return f"“{brief(vocabulary.meaning(tag)) or tag}”"
 
 
-def _finding(kind: Kind, image: str, tag: str, doubt: float, what: str, why: str) -> Finding:
-    if doubt > THRESHOLD:
-        return Finding(kind, image, tag, doubt, "yes", reason=f"{what.capitalize()}: {why}")
-    return Finding(kind, image, tag, doubt, "no", reason=f"Perhaps {what}: {why}")
-
-
-def _where(place: Box | None) -> str:
+def _what(place: Box | None) -> str:
     if place is None or place.right - place.left > 2 / 3:
-        return "in the scan"
-    return ("on the left", "in the middle", "on the right")[int(1.5 * (place.left + place.right))]
+        return "some of the load"
+    return (
+        f"what is {('on the left', 'in the middle', 'on the right')[int(1.5 * (place.left + place.right))]}"
+    )
 
 
 def _without_specks(mask: Bools) -> Bools:

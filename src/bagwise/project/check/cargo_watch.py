@@ -1,6 +1,6 @@
 """Goods that are always looked for, and the descriptions by which unknown goods are named."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,8 +12,9 @@ from bagwise.core.bags import Bags
 from bagwise.core.errors import InputError
 from bagwise.core.words import word_key
 from bagwise.findings.cargo.goods import Descriptions
+from bagwise.findings.claims import Claims
 from bagwise.project.check.result import CheckResult
-from bagwise.project.check.tagged import READABLE, TaggedCollection
+from bagwise.project.check.tagged import READABLE
 from bagwise.project.texts import look_vectors
 from bagwise.project.workspace import Workspace
 from bagwise.words.codes import dotted
@@ -32,15 +33,15 @@ class Watch:
     """From a scan's regions to how much each looks like the goods."""
 
     @classmethod
-    def of(cls, word: str, workspace: Workspace, result: CheckResult, model: CargoModel) -> Self:
-        """`word` is the name of a taught concept, a code of the vocabulary or a description."""
+    def of(cls, word: str, homes: Sequence[Workspace], result: CheckResult, model: CargoModel) -> Self:
+        """`word` is a concept that was taught in one of `homes`, a code or a description."""
         vocabulary = result.checked.claims.vocabulary
-        codes = (
-            code for code, meaning in vocabulary.descriptions.items() if word_key(meaning) == word_key(word)
-        )
+        meanings = vocabulary.notes | vocabulary.descriptions
+        codes = (code for code, meaning in meanings.items() if word_key(meaning) == word_key(word))
         code = next(codes, vocabulary.canonical(word))
-        tag = _spelling(result, code) if vocabulary.meaning(code) else word.strip()
-        text = vocabulary.meaning(code) or word
+        narrower = (meaning for other, meaning in meanings.items() if code in vocabulary.lineage(other))
+        meaning = meanings.get(code) or next(narrower, "") or vocabulary.meaning(code)
+        tag, text = (_spelling(result, code), meaning) if meaning else (word.strip(), word)
         if not result.checked.collection.encoder.reads_text:
             raise InputError(
                 f"These vectors cannot be compared with text. Teach {word!r} as a concept to watch for it."
@@ -54,9 +55,9 @@ class Watch:
         """Per scan, of its regions."""
         return [watched(self.shown(cargo.regions(scan)), left) for scan, left in enumerate(leftover)]
 
-    def is_declared(self, tagged: TaggedCollection) -> Bools:
+    def is_declared(self, claims: Claims) -> Bools:
         """Per scan: whether its manifest has these goods, by a broader or narrower code, or in words."""
-        claims, vocabulary = tagged.claims, tagged.claims.vocabulary
+        vocabulary = claims.vocabulary
         lineage, text = vocabulary.lineage(self.tag), word_key(self.tag)
 
         def covers(spelling: str) -> bool:
@@ -88,9 +89,7 @@ def descriptions(result: CheckResult, model: CargoModel) -> Descriptions:
             break
         codes = deepest
     codes = [code for code in codes if not 0 <= result.checked.claims.column(code) < len(known)]
-    texts = look_vectors([vocabulary.descriptions[code] for code in codes]).reshape(
-        len(codes), model.texts.shape[1]
-    )
+    texts = look_vectors([vocabulary.descriptions[code] for code in codes]) if codes else model.texts[:0]
     return Descriptions(
         [*known, *(_spelling(result, code) for code in codes)], np.vstack([model.texts, texts])
     )
