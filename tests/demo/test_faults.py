@@ -60,3 +60,11 @@ def test_a_false_amount_is_found_only_by_a_finding_about_the_amount():
     fault = Fault("c.jpg", "wine", "wine", 3)
     assert score([flagged("amount", "c.jpg", "wine")], [fault]).found == (fault,)
     assert score([flagged("wrong", "c.jpg", "wine")], [fault]).missed == (fault,)
+
+
+@given(st.integers(0, 1000))
+def test_contraband_is_hidden_first_and_is_never_the_cover(seed):
+    faults = plant_faults(TRUTH, CODES, each=3, seed=seed, contraband="guns")
+    assert sum(fault.hidden == "guns" and not fault.is_amount for fault in faults) >= 3
+    assert len({fault.image for fault in faults}) == 9
+    assert all(fault.is_amount or fault.declared != "guns" for fault in faults)

@@ -9,6 +9,7 @@ import pytest
 from bagwise import InputError, Project
 from bagwise.checking.cargo.model import CargoModel
 from bagwise.core.arrays import unit
+from bagwise.core.questions import Question
 from bagwise.core.tags import Box
 from bagwise.demo.goods import GOODS
 from bagwise.demo.scans import draw_scans
@@ -89,7 +90,7 @@ def test_each_consignment_gets_one_line_and_one_reason(archive, tmp_path):
     assert reasons["AMOUNT"].startswith("Declares 3 of “8703.23”; looks like ")
     assert reasons["FALSE"] == "Declares “9202.90”, which is not seen; it looks like “0303.42”."
     assert reasons["UNDECLARED"] == "Undeclared goods that look like “6911.10”."
-    assert "No scan of the reference has its like" in reasons["UNKNOWN"]
+    assert "Nothing in the reference is like it" in reasons["UNKNOWN"]
     assert reasons["NEW"] == "Nothing is flagged, but 1 item and 1 amount could not be judged."
     assert lines(findings)["UNKNOWN"].scans == ("UNKNOWN_0.png", "UNKNOWN_1.png")
     assert flagged(findings, "unusual") == {("UNKNOWN_1.png", "")}
@@ -195,3 +196,16 @@ def test_goods_that_the_archive_has_never_seen_are_named_and_outlined(known_by, 
     assert findings.explain(finding).place.overlap(truth) > 0.5
     [line] = findings.consignments
     assert line.open and line.reason.startswith("Watched" if known_by == "watch_for" else "Undeclared")
+
+
+def test_a_concept_that_was_taught_in_the_reference_can_be_watched_for(smuggled, scans, tmp_path):
+    folder, name, _ = smuggled
+    with Project.open(scans) as archive:
+        concept, tag_sets = archive.concept("kind 7"), archive.workspace.tagging.tag_sets
+        for image, tags in list(tag_sets.items())[:10]:
+            concept.answer(Question(image), "bicycles" in tags)
+    write_tags(today := shutil.copytree(folder, tmp_path / "today"), {name: "car tyres"})
+    findings = Project.open(today).check(reference=scans, watch_for="kind 7")
+    assert (name, "kind 7") in flagged(findings, "missing")
+    write_tags(today, {name: "bicycles"})  # The reference's word for them.
+    assert (name, "kind 7") not in flagged(Project.open(today).check(), "missing")

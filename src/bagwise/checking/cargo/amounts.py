@@ -53,7 +53,7 @@ class Items(NamedTuple):
     looks: Floats
     extents: Floats
 
-    def take(self, rows: Ints) -> Self:
+    def take(self, rows: Ints) -> "Items":
         return self._make(column[rows] for column in self)
 
 

@@ -45,6 +45,10 @@ class Tail(NamedTuple):
         return np.asarray(expit(beyond + math.log(FAULTS / REACH / self.share)))
 
 
+LOG_ODDS = Tail(0, 1, FAULTS / REACH)
+"""For scores that are log odds already."""
+
+
 def tag_risks(scores: Scores, consignments: Ints, judged: Bools, *, sets_judged: bool) -> Floats:
     """At each consignment's first view, the highest probability of a fault that the check of tags gives it.
 

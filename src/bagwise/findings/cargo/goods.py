@@ -55,7 +55,7 @@ class GoodsFindings:
 
     def unexplained(self) -> Iterator[Sighting]:
         """One for each consignment. The goods of one with no manifest are for the check of tags to list."""
-        for scan, doubt in self._most_doubtful(self.model.tail.probability(strongest(self.leftover))):
+        for scan, doubt in self._most_doubtful(self._unexplained):
             if doubt < LISTED or not self.result.checked.claims.tagged[scan]:
                 why = "something in the scan is not explained."
                 yield Sighting(self._finding(scan, "", doubt, "undeclared goods", why), scan)
@@ -71,8 +71,10 @@ class GoodsFindings:
         """One for each consignment that has not `declared` these goods. `scores` are those of its regions."""
         for scan, doubt in self._most_doubtful(doubts):
             if not declared[scan]:
-                listed = doubt >= LISTED
-                place = self.box(scan, self.model.around(self.cargo, scan, scores[scan])) if listed else None
+                regions = self.model.around(self.cargo, scan, scores[scan]) if doubt >= LISTED else None
+                if regions is not None and self._is_something_else(scan, regions, tag):
+                    continue
+                listed, place = regions is not None, None if regions is None else self.box(scan, regions)
                 why = f"{_what(place)} looks like {self._quoted(tag)}, which is not declared."
                 yield Sighting(
                     self._finding(scan, tag, doubt, "watched goods", why), scan, place, listed, watched=True
@@ -95,11 +97,27 @@ class GoodsFindings:
         scans = order[np.unique(self.cargo.consignments[order], return_index=True)[1]]
         return zip(scans.tolist(), doubts[scans].tolist(), strict=True)
 
+    @cached_property
+    def _unexplained(self) -> Floats:
+        return self.model.tail.probability(strongest(self.leftover))
+
+    def _is_something_else(self, scan: int, regions: Bools, tag: str) -> bool:
+        """Any unknown goods fit a description better than the archive's usual regions do. Where they are
+        flagged in any case, they are not called by one that fits clearly worse than another.
+        """
+        if self._unexplained[scan] <= self.threshold:
+            return False
+        tags, fit = self._descriptions
+        fits = fit(self.cargo.regions(scan)[regions]).mean(axis=1)
+        return tag in tags and bool(fits[tags.index(tag)] < RUNNER_UP * fits.max())
+
     def _named(self, scan: int, regions: Bools) -> tuple[str, str]:
         """The word for the goods in these regions, if there is one, and a sentence on what they look like."""
         if (word := self.model.known_as(self.cargo, scan, self.leftover[scan])) >= 0:
             return self.result.labels[word], f"It looks like {self._quoted(self.result.labels[word])}."
-        unknown = f"No {'scan of the reference' if self.result.has_reference else 'other scan'} has its like"
+        unknown = (
+            "Nothing in the reference is like it" if self.result.has_reference else "No other scan shows it"
+        )
         tags, fit = self._descriptions
         fits = fit(self.cargo.regions(scan)[regions]).mean(axis=1)
         declared = set(map(self.result.checked.claims.column, self.result.checked.claims.tags(scan)))
@@ -110,10 +128,10 @@ class GoodsFindings:
         best = [at for at in best if fits[at] > max(FITS, RUNNER_UP * fits[best[0]])]
         if not best:
             return "", f"{unknown}."
-        tag, likely = tags[best[0]], " or ".join(self._quoted(tags[at]) for at in best)
+        tag, likely = tags[best[0]], ", then ".join(self._quoted(tags[at]) for at in best)
         # A word of the archive that fits by its text, but not by its look, is only the nearest that it knows.
         is_known = self.model.is_familiar(self.result.checked.claims.column(tag))
-        return "" if is_known else tag, f"{unknown}; it fits the description {likely} best."
+        return "" if is_known else tag, f"{unknown}; the likeliest description is {likely}."
 
     @cached_property
     def _descriptions(self) -> tuple[Sequence[str], Callable[[Floats], Floats]]:

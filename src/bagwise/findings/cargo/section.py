@@ -1,17 +1,21 @@
 """The findings about cargo as a section of the check: a row for each view, and an outline for each row."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from bagwise.core.findings import Explanation, Finding, Section
 from bagwise.core.tags import Box
-from bagwise.findings.cargo.goods import GoodsFindings, Sighting
+from bagwise.findings.cargo.goods import GoodsFindings, Sighting, quoted
 from bagwise.findings.explain import carriers, explain_image
 from bagwise.findings.reasons import SETTLED
 from bagwise.findings.rows import Cause
+from bagwise.findings.scored import Scored
+
+SAME_PLACE = 0.5
+"""The overlap from which two outlines are of the same goods."""
 
 
 class CargoRows:
@@ -22,6 +26,7 @@ class CargoRows:
         self._views = defaultdict[int, list[str]](list)
         for name, first in zip(goods.result.checked.collection.names, goods.cargo.consignments, strict=True):
             self._views[int(first)].append(name)
+        self._by_tags = _missing_words(goods.result)
         self._sightings = self._joined(sightings)
         self._places = defaultdict[str, dict[str, Box]](dict)
         for each in self._sightings:
@@ -32,6 +37,10 @@ class CargoRows:
 
     def section(self, amounts: Iterable[Finding], remarks: Sequence[str]) -> Section:
         rows = [*amounts, *(row for each in self._sightings if each.listed for row in self._on_views(each))]
+        repeats = {
+            row for each in self._sightings for guess in self._guesses(each) for row in self._on_views(guess)
+        }
+        rows += {row[:3]: row for row in sorted(repeats)}.values()
         why = f"{SETTLED[Cause.ANSWER]}."
         answered = {
             row: row._replace(probability=0.0, flagged="no", reason=why)
@@ -42,6 +51,7 @@ class CargoRows:
             explain=self._explain,
             place=self._place,
             remarks=remarks,
+            repeats=repeats,
             answered=set(answered.values()),
             urgent={row for row in rows if row.finding == "unusual" or row[1:3] in self.watched},
         )
@@ -57,15 +67,11 @@ class CargoRows:
 
         A faint sighting leaves the row to the check of tags, where that doubts more.
         """
-        claims, candidates = self._result.checked.claims, self._result.scores.candidates
-        by_tags = defaultdict[tuple[int, int], float](float)
-        for scan, word, doubt, *_ in zip(*candidates.take(self._result.judged[candidates.word]), strict=True):
-            by_tags[claims.views[scan], word] = max(by_tags[claims.views[scan], word], float(doubt))
-
+        claims = self._result.checked.claims
         joined: dict[tuple[int, str], Sighting] = {}
         for sighting in sorted(sightings, key=lambda each: each.finding.probability):
             first, finding = int(claims.views[sighting.scan]), sighting.finding
-            doubt = max(finding.probability, by_tags.get((first, claims.column(finding.tag)), 0))
+            doubt = max(finding.probability, self._by_tags[first].get(claims.column(finding.tag), 0))
             is_watched = sighting.watched or joined.get((first, finding.tag), sighting).watched
             joined[first, finding.tag] = sighting._replace(
                 finding=finding._replace(probability=doubt) if finding.flagged == "yes" else finding,
@@ -73,6 +79,20 @@ class CargoRows:
                 listed=sighting.listed and (finding.flagged == "yes" or finding.probability == doubt),
             )
         return list(joined.values())
+
+    def _guesses(self, sighting: Sighting) -> Iterator[Sighting]:
+        """The check of tags takes unknown goods for the nearest that it knows. That is the same fault."""
+        goods, (finding, scan, place, *_) = self._goods, sighting
+        if not place or finding.flagged != "yes":
+            return
+        for word, doubt in self._by_tags[int(goods.cargo.consignments[scan])].items():
+            tag = self._result.labels[word]
+            if doubt > goods.threshold and tag not in self._places[finding.image]:
+                theirs = goods.box(scan, goods.model.outline(goods.cargo, scan, word))
+                if theirs and theirs.overlap(place) > SAME_PLACE:
+                    it = quoted(self._result.checked.claims.vocabulary, tag)
+                    why = f"Undeclared goods that another finding tells: they also look like {it}."
+                    yield Sighting(Finding("missing", finding.image, tag, doubt, "yes", reason=why), scan)
 
     def _on_views(self, sighting: Sighting) -> list[Finding]:
         """The view that shows the goods is to come first. An `unusual` scan is only that view."""
@@ -99,3 +119,12 @@ class CargoRows:
             return None
         scan = checked.collection.position(finding.image)
         return goods.box(scan, goods.model.outline(goods.cargo, scan, word))
+
+
+def _missing_words(result: Scored) -> defaultdict[int, dict[int, float]]:
+    """By consignment and word, the highest probability that the check of tags gives on any view."""
+    found, candidates = defaultdict[int, dict[int, float]](dict), result.scores.candidates
+    candidates = candidates.take(result.judged[candidates.word])
+    for scan, word, doubt, *_ in zip(*candidates.take(np.argsort(candidates.probability)), strict=True):
+        found[int(result.checked.claims.views[scan])][int(word)] = float(doubt)
+    return found

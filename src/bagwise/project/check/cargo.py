@@ -7,7 +7,7 @@ from os import PathLike
 import numpy as np
 
 from bagwise.checking.cargo.model import Cargo, strongest
-from bagwise.checking.cargo.risk import ENOUGH_FOR_A_TAIL, Tail
+from bagwise.checking.cargo.risk import ENOUGH_FOR_A_TAIL, LOG_ODDS, Tail
 from bagwise.core.arrays import Floats
 from bagwise.core.findings import Consignment, Finding, Section
 from bagwise.core.parallel import one_blas_thread
@@ -85,18 +85,19 @@ def check_cargo(
         model, honest = archive.model, archive.risks.copy()
         cargo = _new_cargo(result, amounts, archive) if result.has_reference else archive.cargo
         leftover, estimates = model.inspect(cargo) if result.has_reference else model.archive
+        homes = [workspace, reference.workspace] if reference else [workspace]
+        watches = {word: Watch.of(word, homes, result, model) for word in watch_for}
         goods = GoodsFindings(
             result=result,
             model=model,
             cargo=cargo,
             leftover=leftover,
             threshold=threshold,
-            describe=lambda: descriptions(result, model),
+            describe=lambda: descriptions(result, model, watches.values()),
         )
         sightings, tails = list(goods.unexplained()), {"Unknown goods": model.tail}
-        homes = [workspace, reference.workspace] if reference else [workspace]
-        for word in dict.fromkeys(watch_for):
-            found, tails[f"“{word}”"] = _watch(Watch.of(word, homes, result, model), goods, archive, honest)
+        for word, watch in watches.items():
+            found, tails[f"“{word}”"] = _watch(watch, goods, archive, honest)
             sightings += found
     rows = CargoRows(goods, sightings, checked.corrections.settles)
     return CargoCheck(
@@ -128,11 +129,12 @@ def _watch(
     if watch.identity not in archive.watched:
         own = watch.scores(archive.cargo, archive.model.archive.leftover) if result.has_reference else scores
         archive.watched[watch.identity] = strongest(own)
-    without = ~watch.is_declared(result.basis.claims)
-    usual = archive.watched[watch.identity][without]
-    tail = Tail.of(usual, trusted=result.has_reference)
-    np.maximum.at(honest, archive.cargo.consignments[without], tail.probability(usual))
-    doubts, declared = tail.probability(strongest(scores)), watch.is_declared(result.checked.claims)
+    usual, trusted = archive.watched[watch.identity], result.basis.claims
+    known_as = watch.known_as(trusted, usual)
+    without = ~watch.is_declared(trusted, known_as)
+    tail = Tail.of(usual[without], trusted=result.has_reference) if watch.text else LOG_ODDS
+    np.maximum.at(honest, trusted.views[without], tail.probability(usual[without]))
+    doubts, declared = tail.probability(strongest(scores)), watch.is_declared(result.checked.claims, known_as)
     return list(goods.watched(watch.tag, scores, doubts, declared)), tail
 
 
