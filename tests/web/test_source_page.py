@@ -22,8 +22,9 @@ def test_the_source_its_columns_and_its_separator_are_chosen_and_can_be_forgotte
             == faulty.tags[faulty.image]
         )
 
-        expect(tab("#options")).to_contain_text("--tag-column 'second opinion'")
+        expect(tab("#options")).to_contain_text("--tag-column")
         tab("#options").click()
+        expect(tab(".options")).to_contain_text("--tag-column 'second opinion'")
         tab.page.get_by_label("Forget tag-column").click()
         expect(tab("form.card")).to_contain_text("tags in 'tags'")
         expect(tab("#options")).not_to_contain_text("--tag-column")

@@ -1,5 +1,6 @@
 """Gathering what the HTML report shows."""
 
+import os
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +23,9 @@ AT_LEAST = 10
 def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: str) -> None:
     checked, basis = findings.result.checked, findings.result.basis
     shown, notes = _chosen(findings, top)
-    options = [f"Options in force: {' '.join(findings.options)}"] if findings.options else []
+    # The report is mailed, and its reader has no use for the way to the folder.
+    options = " ".join(findings.options).replace(f"{checked.collection.folder.parent}{os.sep}", "")
+    notes += [f"Options in force: {options}"] if options else []
     warnings = (checked.tagging.in_full.get(warning, warning) for warning in checked.tagging.warnings)
 
     def jpeg(cutout: Cutout, is_large: bool) -> bytes:
@@ -42,7 +45,7 @@ def report(findings: "Findings", path: PathLike[str] | str, *, top: int, title: 
         canonical=checked.claims.vocabulary.canonical,
         domain=findings.domain,
         consignments=findings.consignments,
-        notes=[*findings.remarks, *notes, *options, *warnings],
+        notes=[*findings.remarks, *notes, *warnings],
     )
 
 

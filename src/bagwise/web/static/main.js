@@ -138,8 +138,10 @@ const warnings = () => [
 function showStatus() {
   part("title").textContent = status.title;
   part("summary").textContent = status.summary && `Last check: ${status.summary}`;
-  part("summary").title = [status.summary, ...status.remarks].join("\n");
-  part("options").textContent = status.options.map(([, text]) => text).join(" ");
+  part("summary").title = status.summary;
+  const options = [...new Set(status.options.map(([name]) => `--${name}`))].join(" ");
+  const remarks = status.remarks.length > 0 && counted(status.remarks.length, "remark");
+  part("options").textContent = [remarks, options].filter(Boolean).join(" · ");
   const provisional = `These findings are provisional: ${counted(status.unchecked, "image")} had yet to be indexed.`;
   trouble("provisional", status.unchecked && current().needs === "checked" ? provisional : "");
   const isBusy = status.activity || status.task;

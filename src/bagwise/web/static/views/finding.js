@@ -53,11 +53,7 @@ export class FindingCard {
       image && h(".figures", this.#figures()),
       h(
         ".verdict",
-        h(
-          "header",
-          h("p.kind", this.kind.title, consignment && h("bdi.owner", consignment)),
-          chance(finding),
-        ),
+        h("header", h("p.kind", this.kind.title), chance(finding)),
         h("h2", questionFor(finding)),
         h(
           ".facts",
@@ -95,7 +91,7 @@ export class FindingCard {
   }
 
   #figures() {
-    const { image } = this.finding;
+    const { image, consignment } = this.finding;
     const { twin, crop, outlines, others, copies } = this.evidence;
     const zoom = () => this.#zoom();
     if (twin) {
@@ -124,7 +120,11 @@ export class FindingCard {
     );
     const onclick = isEditable ? null : zoom;
     if (!crop)
-      return figure(outlined(this.subject), image, zoom, [legend, copies.count > 0 && this.#copies()]);
+      return figure(outlined(this.subject), image, zoom, [
+        consignment && h("b.owner", consignment),
+        legend,
+        copies.count > 0 && this.#copies(),
+      ]);
     return [
       figure(outlined(this.subject), image, onclick),
       figure(outlined(picture(image, { crop }), crop), "", onclick, legend),

@@ -19,7 +19,8 @@ export const source = {
   needs: "project",
   help: "Choose the tag file and how to read it. The project remembers your choice, for the commands too.",
   show(root) {
-    const draw = () => fill(root, h(".panels", sourcePanel(), optionsPanel(), unreadablePanel()));
+    const draw = () =>
+      fill(root, h(".panels", remarksPanel(), sourcePanel(), optionsPanel(), unreadablePanel()));
     draw();
     return { failed: draw };
   },
@@ -115,6 +116,14 @@ export function optionsPanel() {
         status.options.map(([option, text]) => h("li", h("code", text), forget(option))),
       ),
     )
+  );
+}
+
+function remarksPanel() {
+  const remarks = status.remarks.map((remark) => h("li", remark));
+  return (
+    status.summary &&
+    h("section.card", h("h2", "The last check"), h("p", status.summary), h("ul.remarks.faint", remarks))
   );
 }
 
