@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from bagwise.core.findings import Example, Explanation, Finding, Section
 from bagwise.core.tags import Box
-from bagwise.project.check.run import Checker
+from bagwise.project.check import run
+from bagwise.project.check.findings import Findings
 from tests.web.serving import serving
 
 BOX = Box(0.25, 0.25, 0.5, 0.75)
@@ -20,7 +21,8 @@ def give(monkeypatch):
     def give(*explanations):
         by_finding = {explanation.finding: explanation for explanation in explanations}
         section = Section(findings=list(by_finding), explain=by_finding.get)
-        monkeypatch.setattr(Checker, "_sections", lambda *_, **__: [section])
+        monkeypatch.setattr("bagwise.project.check.boxes.check_boxes", lambda *_, **__: section)
+        monkeypatch.setattr(run, "Findings", lambda result, _, **more: Findings(result, [section], **more))
 
     return give
 
