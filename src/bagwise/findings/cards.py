@@ -82,9 +82,9 @@ def surroundings(*boxes: Box) -> Box:
     """The boxes with a margin, as far as the image reaches. It is never empty."""
 
     def widened(edges: list[float]) -> tuple[float, float]:
-        margin = max(MARGIN * (max(edges) - min(edges)), LEAST_MARGIN)
-        low, high = min(edges) - margin, max(edges) + margin
-        return min(max(low, 0), 1 - LEAST_MARGIN), max(min(high, 1), LEAST_MARGIN)
+        low, high = (min(max(edge, 0), 1) for edge in (min(edges), max(edges)))
+        margin = max(MARGIN * (high - low), LEAST_MARGIN)
+        return max(low - margin, 0), min(high + margin, 1)
 
     (left, right), (top, bottom) = (widened([x for box in boxes for x in box[axis::2]]) for axis in (0, 1))
     return Box(left, top, right, bottom)
@@ -119,7 +119,8 @@ def _strips(explanation: Explanation, domain: Domain) -> list[Strip]:
     def carrying(examples: tuple[Example, ...], word: str, which: str) -> Strip:
         heading = f"Boxes of {which}" if is_box else f"{things.capitalize()} that {terms.carry} {which}"
         unseen_first = sorted(examples, key=explanation.lookalikes.__contains__)
-        return Strip(heading, tuple(unseen_first[:CARRIERS]), word)
+        shown = (each._replace(tags=(word,)) if each.box else each for each in unseen_first[:CARRIERS])
+        return Strip(heading, tuple(shown), word)
 
     members = tuple(Example(each.image, (each.tag,), box=each.box) for each in explanation.members[:MEMBERS])
     return [

@@ -1,5 +1,6 @@
 """The arguments and replies that several routes share."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from fastapi import Depends, Header, Query, Request
@@ -68,6 +69,11 @@ def tile(state: AppState, now: Corrections, image: str) -> Json:
         "consignment": now.tagging.consignments.get(image),
         "excluded": image in now.excluded,
     }
+
+
+def position(keys: Iterable[str], keep: str) -> int | None:
+    """Where a table's highlighted row now is, so that a new ranking does not move the highlight off it."""
+    return next((at for at, key in enumerate(keys) if key == keep), None)
 
 
 def heat_map(heat: Floats) -> Json:

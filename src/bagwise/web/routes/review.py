@@ -11,7 +11,7 @@ from bagwise.findings.cards import Card, is_about_caption, score_words, surround
 from bagwise.findings.kinds import KINDS
 from bagwise.project.corrections import Corrections
 from bagwise.project.finding_heat import finding_heat
-from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, State, heat_map, tile
+from bagwise.web.routes.common import MAX_TAGS_SHOWN, Json, Part, State, heat_map, position, tile
 from bagwise.web.state import AppState
 
 router = APIRouter()
@@ -58,7 +58,7 @@ def pattern(state: State, part: Part, word: str, meant: str = "") -> Json:
 
 
 @router.get("/consignments")
-def consignments(state: State, part: Part, query: str = "") -> Json:
+def consignments(state: State, part: Part, query: str = "", keep: str = "") -> Json:
     """The riskiest first, as of the last check, each with its flagged findings that are still open."""
     now, everyone = state.now, state.queue.consignments.values()
     chosen = [each for each in everyone if word_key(query) in word_key(each.consignment)]
@@ -66,7 +66,8 @@ def consignments(state: State, part: Part, query: str = "") -> Json:
     items = [
         each._asdict() | {"findings": len(still_open.where(image=set(each.scans)))} for each in chosen[part]
     ]
-    return {"items": items, "total": len(chosen), "open": sum(each.open for each in chosen)}
+    kept = position((each.consignment for each in chosen), keep)
+    return {"items": items, "total": len(chosen), "kept": kept, "open": sum(each.open for each in chosen)}
 
 
 @router.post("/evidence")

@@ -10,7 +10,7 @@ from fastapi import APIRouter
 
 from bagwise.core.findings import WordSummary
 from bagwise.core.words import word_key
-from bagwise.web.routes.common import Json, Part, State
+from bagwise.web.routes.common import Json, Part, State, position
 
 router = APIRouter()
 
@@ -30,6 +30,7 @@ def words(
     query: str = "",
     order: Order = "flagged",
     only: Literal["all", "unjudged", "spellings"] = "all",
+    keep: str = "",
 ) -> Json:
     """A word's `variant` is a commoner word that looks like another spelling of it."""
     now, sought = state.now, word_key(query)
@@ -51,17 +52,21 @@ def words(
         asdict(summary) | state.term(summary.word) | {"variant": variant(summary.word)}
         for summary in chosen[part]
     ]
-    return {"items": items, "total": len(chosen)}
+    return {"items": items, "total": len(chosen), "kept": position((each.word for each in chosen), keep)}
 
 
 @router.get("/words/aside")
-def set_aside(state: State, part: Part, query: str = "") -> Json:
+def set_aside(state: State, part: Part, query: str = "", keep: str = "") -> Json:
     """The ignored and the merged words."""
     now = state.now
     aside = dict.fromkeys(now.ignored, "") | now.merged
     terms = [state.term(state.typed.spelling(key)) | {"into": into} for key, into in sorted(aside.items())]
     chosen = [term for term in terms if word_key(query) in word_key(f"{term['word']} {term['meaning']}")]
-    return {"items": chosen[part], "total": len(chosen)}
+    return {
+        "items": chosen[part],
+        "total": len(chosen),
+        "kept": position((each["word"] for each in chosen), keep),
+    }
 
 
 @router.get("/words/completions")

@@ -11,7 +11,10 @@ export class Pager {
   items = [];
   total = 0;
 
-  /** `fetch(skip, count)` gives `{ items, total }`, and `keyOf(item)` tells rows apart. `place.at` is the row. */
+  /**
+   * `fetch({ skip, count, keep })` gives `{ items, total, kept }`, where `kept` is the position of the row whose
+   * `keyOf` is `keep`. The highlighted row's position is kept in `place.at`.
+   */
   constructor({ noun, fetch, keyOf, draw, place }) {
     Object.assign(this, { noun, fetch, keyOf, draw, place });
     place.at ??= 0;
@@ -25,17 +28,19 @@ export class Pager {
     return this.place.at - (this.place.at % PAGE);
   }
 
-  /** Fetch anew, and go to the row `to`, or else stay on the highlighted one. */
+  /** Fetch anew, and go to the row `to`, or else follow the highlighted one to wherever it now is. */
   load = oneAtATime(async (to) => {
-    const [before, at] = [to === undefined && this.current, Math.max(to ?? this.place.at, 0)];
-    const reply = await this.fetch(at - (at % PAGE), PAGE);
-    const isSame = (item) => this.keyOf(item) === this.keyOf(before);
-    const moved = before && this.current !== before ? this.current : before;
-    const offset = moved ? reply.items.findIndex((item) => this.keyOf(item) === this.keyOf(moved)) : -1;
+    const keep = to === undefined && this.current ? this.keyOf(this.current) : null;
+    const from = this.place.at;
+    const at = to ?? from;
+    const reply = await this.fetch({ skip: at - (at % PAGE), count: PAGE, keep });
+    // The person may have moved on meanwhile, and then it is that row which must be followed.
+    if (to === undefined && this.place.at !== from) return void this.load();
+    const now = clamp(reply.kept ?? at, 0, reply.total - 1);
+    if (now - (now % PAGE) !== at - (at % PAGE)) return void this.load(now);
+    if (keep && reply.kept === null) hold();
     Object.assign(this, { items: reply.items, total: reply.total, reply });
-    this.place.at = offset < 0 ? at : at - (at % PAGE) + offset;
-    if (this.total && at >= this.total) return void this.load(this.total - 1);
-    if (before && !this.items.some(isSame)) hold();
+    this.place.at = now;
     this.draw();
   });
 

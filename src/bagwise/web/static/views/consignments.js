@@ -19,7 +19,7 @@ function show(root, { query = "" }, place) {
   const [heading, sheet, controls] = [h("h2"), h(".rows.consignments"), h(".bar.actions")];
   const pager = new Pager({
     noun: "consignment",
-    fetch: (skip, count) => get("consignments", { query, skip, count }),
+    fetch: (part) => get("consignments", { query, ...part }),
     keyOf: ({ consignment }) => consignment,
     draw,
     place,

@@ -35,7 +35,7 @@ function show(root, values, place) {
   const [chips, sheet, controls] = [h(".chips"), h(".rows.words"), h(".bar.actions")];
   const pager = new Pager({
     noun: "word",
-    fetch: (skip, count) => get(view.only === "aside" ? "words/aside" : "words", { ...view, skip, count }),
+    fetch: (part) => get(view.only === "aside" ? "words/aside" : "words", { ...view, ...part }),
     keyOf: ({ word }) => word,
     draw,
     place,
