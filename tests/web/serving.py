@@ -83,7 +83,6 @@ def serving(folder, *, port=0, wait=True):
     thread.start()
     api = Api(server.url)
     api.port, api.state = server.port, server.state
-    api.desk = api.state
     try:
         if wait:
             api.settle()

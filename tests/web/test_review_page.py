@@ -41,6 +41,13 @@ def test_answers_by_key_reach_the_export(served, faulty, open_tab):
     expect(tab("dialog .result")).to_contain_text("1 image excluded")
     assert read_tags(faulty.folder / "tags.csv") == faulty.tags
 
+    (faulty.folder / ".bagwise/exports/tags.csv").write_text("edited by hand")
+    tab("dialog .primary").click()
+    expect(tab("dialog .result")).to_contain_text("Not exported")
+    tab("text=Replace it all the same").click()
+    tab("dialog .primary").click()
+    expect(tab("dialog .result")).to_contain_text("Wrote")
+
 
 def test_an_answer_outlasts_a_reload_and_a_check_and_can_still_be_undone(served, faulty, open_tab):
     tab = open_tab(served, WRONG)

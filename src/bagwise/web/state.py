@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
-from types import SimpleNamespace
 
 from bagwise.core.errors import BagwiseError, InputError
 from bagwise.core.words import word_key
@@ -102,10 +101,6 @@ class AppState:
         return self.workspace.corrections()
 
     @property
-    def standing(self) -> SimpleNamespace:
-        return SimpleNamespace(answers=self.workspace.records.answers(), corrections=self.now)
-
-    @property
     def domain(self) -> Domain:
         return domain_of(self.workspace.tagging)
 
@@ -121,7 +116,7 @@ class AppState:
         """The source in use; or, if it could not be read, the table that was named."""
         if self.is_indexed:
             tagging = self.workspace.tagging
-            return tagging.source and Source(tagging.format, tagging.source)
+            return Source(tagging.format, tagging.source) if tagging.source else None
         path = Path(self._options.tags or "").absolute()
         return Source(self._options.tags_format or "table", path) if path.is_file() else None
 
@@ -181,8 +176,8 @@ class AppState:
         self.search.cache_clear()
 
     def _check(self) -> None:
-        started, (revision, _) = time.monotonic(), (inputs := self._inputs())
-        self._checked = inputs
+        started = time.monotonic()
+        self._checked = revision, _ = self._inputs()
         self.last_check = ReviewQueue(self.workspace, self.project.checker.run(), revision)
         self.checks += 1
         self._rested_at = time.monotonic() + REST * (time.monotonic() - started)

@@ -34,7 +34,6 @@ async def _part(
 
 
 State = Annotated[AppState, Depends(_state)]
-TheDesk = State
 Part = Annotated[slice, Depends(_part)]
 
 

@@ -28,6 +28,8 @@ NAMES = {
 """The other formats write a folder, named after the format."""
 WITH_IMAGES = ("yolo", "folders")
 """These hold copies of the images, which must not lie among the originals, so only their archive is kept."""
+WITHOUT_TAGS = ("answers", "log")
+"""These can be written even while the tag source cannot be read."""
 
 
 @router.get("/export/formats")
@@ -35,41 +37,46 @@ def formats(state: State) -> Json:
     """Those that can be written from this source."""
     tagging = state.workspace.tagging if state.is_indexed else None
     if tagging is None:
-        return {"formats": [format for format in EXPORT_FORMATS if format in ("answers", "log")]}
+        return {"formats": [format for format in EXPORT_FORMATS if format in WITHOUT_TAGS]}
     return {
         "formats": [format for format in EXPORT_FORMATS if format != "table" or tagging.format == "table"]
     }
 
 
 @router.post("/export")
-def write(state: State, format: Annotated[str, Body()], predictions: Annotated[bool, Body()] = False) -> Json:
+def write(
+    state: State,
+    format: Annotated[str, Body()],
+    concepts: Annotated[list[Word] | None, Body(max_length=1000)] = None,
+    overwrite: Annotated[bool, Body()] = False,
+) -> Json:
     """The folder and the tag file are read afresh, so that an export never undoes a change to either."""
     if format not in (offered := formats(state)["formats"]):
         raise InputError(f"There is no export format {format!r} here. Choose from: {', '.join(offered)}.")
-    exports = state.exports
-    exports.mkdir(exist_ok=True)
+    state.exports.mkdir(exist_ok=True)
+    before = _files(state.exports)
     with (
         Project.open(state.workspace.folder, state.workspace.home) as afresh,
         TemporaryDirectory() as scratch,
     ):
-        folder = Path(scratch) if format in WITH_IMAGES else exports
-        written = afresh.export(folder / _name(state, format), format=format, predictions=predictions)
-        message, files = str(written), [path for path in (written.path, written.to_annotate) if path]
-        if written.path.is_dir():
-            files[0] = Path(shutil.make_archive(str(exports / written.path.name), "zip", written.path))
-        if folder != exports:
-            message = message.replace(str(written.path), str(files[0])).replace(str(folder), str(exports))
-            for path in filter(Path.is_file, folder.iterdir()):
-                shutil.move(path, exports / path.name)
-        if state.is_indexed and format not in ("answers", "log"):
+        out = (Path(scratch) if format in WITH_IMAGES else state.exports) / _name(state, format)
+        message = str(
+            afresh.export(
+                out, format=format, predictions=bool(concepts), concepts=concepts or None, overwrite=overwrite
+            )
+        )
+        if out.is_dir():
+            shutil.make_archive(str(state.exports / out.name), "zip", out)
+        if format in WITH_IMAGES:
+            message = message.replace(f"{out}:", f"{out}.zip:").replace(scratch, str(state.exports))
+            for name in _files(out.parent):
+                shutil.move(out.parent / name, state.exports / name)
+        if format not in WITHOUT_TAGS:
             state.catch_up(afresh.workspace)
-    return {"message": message, "files": [path.name for path in files]}
-
-
-@router.post("/concept/save")
-def save_concept(state: State, name: Annotated[Word, Body(embed=True)]) -> Json:
-    state.concept(name).save(out := state.exports / "latest.concept")
-    return {"files": [out.name]}
+    return {
+        "message": message,
+        "files": sorted(name for name, _ in _files(state.exports).items() - before.items()),
+    }
 
 
 @router.get("/download")
@@ -78,6 +85,11 @@ def download(state: State, file: str) -> FileResponse:
         if path.name == file and path.is_file() and not path.is_symlink():
             return FileResponse(path, media_type="application/octet-stream", filename=path.name)
     raise InputError(f"There is no export {file!r}. Export it first.")
+
+
+def _files(folder: Path) -> dict[str, int]:
+    """When each was written, by name."""
+    return {path.name: path.stat().st_mtime_ns for path in folder.glob("[!.]*") if path.is_file()}
 
 
 def _name(state: AppState, format: str) -> str:

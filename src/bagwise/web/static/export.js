@@ -2,7 +2,7 @@
 
 import { get, post, query } from "./api.js";
 import { dialog } from "./dialogs.js";
-import { fill, h, select } from "./dom.js";
+import { fill, h, select, term } from "./dom.js";
 
 const FORMATS = {
   csv: "CSV: image, tags",
@@ -24,31 +24,40 @@ export const download = (file, name = file) =>
   h("a", { href: `api/download?${query({ file })}`, download: name }).click();
 
 export async function showExport() {
-  const { formats } = await get("export/formats");
+  const [{ formats }, { items }] = await Promise.all([get("export/formats"), get("concepts")]);
   const names = Object.fromEntries(formats.map((format) => [format, FORMATS[format] ?? format]));
-  const format = select(
-    "Format",
-    names,
-    "csv",
-    (chosen) => (predictions.disabled = ["answers", "log"].includes(chosen)),
+  const box = (name, value, ...label) =>
+    h("label.check", h("input", { type: "checkbox", name, value }), label);
+  const concepts = h(
+    "fieldset",
+    { hidden: !items.some(({ taught }) => taught) },
+    h("legend", "Add these concepts, marked as predictions"),
+    items.map((concept) => concept.taught && box("concept", concept.word, term(concept))),
   );
-  const predictions = h("input", { type: "checkbox" });
+  const overwrite = Object.assign(box("overwrite", "on", "Replace it all the same"), { hidden: true });
+  const format = select("Format", names, "csv", (chosen) => {
+    concepts.disabled = ["answers", "log"].includes(chosen);
+    overwrite.hidden = true;
+  });
   const result = h("p.result", { role: "status" });
   const submit = h("button.primary", "Export");
 
   async function onsubmit(event) {
     event.preventDefault();
+    const form = new FormData(event.target);
     submit.disabled = true;
     fill(result, "Writing…");
     try {
       const { message, files } = await post("export", {
         format: format.value,
-        predictions: predictions.checked && !predictions.disabled,
+        concepts: form.getAll("concept"),
+        overwrite: !overwrite.hidden && form.has("overwrite"),
       });
       fill(result, message);
       files.forEach((file) => download(file));
     } catch (error) {
       fill(result, h("span.failed", `Not exported. ${error.message}`));
+      overwrite.hidden = !error.message.includes("--overwrite");
     }
     submit.disabled = false;
   }
@@ -62,8 +71,9 @@ export async function showExport() {
       h("h2", "Export"),
       h("p.faint", "The tags with your answers applied. Your own files are never changed."),
       format,
-      h("label.check", predictions, "Add the taught concepts, marked as predictions"),
+      concepts,
       result,
+      overwrite,
       h(".buttons", h("button", { type: "button", onclick: () => element.close() }, "Close"), submit),
     ),
   );

@@ -1,10 +1,9 @@
-// Pictures, and what is drawn over them: a box, a region, a heat map.
+// Pictures, and what is drawn over them: a box or a heat map.
 
 import { pictureUrl } from "./api.js";
 import { clamp, h } from "./dom.js";
 
 const HEAT_SIDE = 160;
-const SVG = "http://www.w3.org/2000/svg";
 
 export const thumbnail = (image, { reference, alt = "" } = {}) =>
   h("img.thumbnail", { src: pictureUrl(image, { reference }), alt, draggable: "false" });
@@ -42,39 +41,6 @@ export function boxOverlay([left, top, right, bottom], role) {
 /** A box in shares of a crop. */
 export const within = (crop, box) =>
   box.map((value, side) => (value - crop[side % 2]) / (crop[2 + (side % 2)] - crop[side % 2]));
-
-/** Outline the cells of `mask` that are 1, which may be in several pieces, and dim the rest. */
-export function regionOverlay(mask) {
-  let [outside, edges] = ["", ""];
-  mask.forEach((row, y) =>
-    row.forEach((inside, x) => {
-      if (!inside) return (outside += `M${x} ${y}h1v1h-1z`);
-      if (!mask[y - 1]?.[x]) edges += `M${x} ${y}h1`;
-      if (!mask[y + 1]?.[x]) edges += `M${x} ${y + 1}h1`;
-      if (!row[x - 1]) edges += `M${x} ${y}v1`;
-      if (!row[x + 1]) edges += `M${x + 1} ${y}v1`;
-    }),
-  );
-  const drawn = (tag, attributes) => {
-    const element = document.createElementNS(SVG, tag);
-    for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-    return element;
-  };
-  const svg = drawn("svg", {
-    class: "region",
-    viewBox: `0 0 ${mask[0].length} ${mask.length}`,
-    preserveAspectRatio: "none",
-    "aria-hidden": true,
-  });
-  svg.append(
-    ...[
-      ["outside", outside],
-      ["halo", edges],
-      ["edge", edges],
-    ].map(([name, d]) => drawn("path", { class: name, d })),
-  );
-  return svg;
-}
 
 /** The map is never stretched: where nothing glows, the word was not seen. */
 export function heatOverlay(heat) {
