@@ -4,6 +4,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from bagwise import Project
+from bagwise.core.answers import Answer
 from bagwise.core.errors import InputError
 from bagwise.formats.options import ReadOptions
 from bagwise.web.app import create_app
@@ -51,8 +52,9 @@ def test_other_sites_can_neither_read_nor_write(client, tmp_path, headers):
 
 def test_the_page_itself_may_write(client, tmp_path):
     headers = {"Origin": "http://127.0.0.1:8765", "Sec-Fetch-Site": "same-origin"}
-    assert client().post("/api/ignore", json=IGNORE, headers=headers).status_code == 200
-    assert [answer.word for answer in stored(tmp_path)] == ["sky"]
+    action = Project.open(tmp_path).workspace.records.add([Answer(about="ignore", yes=True, word="sky")])
+    assert client().post("/api/undo", json={"action": action}, headers=headers).json() == {"undone": 1}
+    assert not stored(tmp_path)
 
 
 def test_a_link_may_lead_to_the_page_but_no_site_may_frame_it(client):
@@ -72,6 +74,8 @@ def test_a_token_is_needed_everywhere_and_leaves_the_address(client):
     visitor = client(token="secret")
     for path in ("/", "/?token=guess", "/?token=é", "/main.js", "/api/status", "/api/status?token=secret"):
         assert visitor.get(path).status_code == 401
+    for token, status in (("guess", 401), ("secret", 200)):
+        assert visitor.get("/api/status", headers={"Authorization": f"Bearer {token}"}).status_code == status
     reply = visitor.get("/?token=secret")
     assert (reply.status_code, reply.url.query) == (200, b"")
     assert "httponly" in reply.history[0].headers["Set-Cookie"].lower()

@@ -11,8 +11,8 @@ from fastapi.responses import FileResponse
 from bagwise.core.errors import InputError
 from bagwise.formats.options import EXPORT_FORMATS
 from bagwise.project.project import Project
+from bagwise.project.workspace import Workspace
 from bagwise.web.routes.common import Json, State, Word
-from bagwise.web.state import AppState
 
 router = APIRouter()
 
@@ -35,12 +35,10 @@ WITHOUT_TAGS = ("answers", "log")
 @router.get("/export/formats")
 def formats(state: State) -> Json:
     """Those that can be written from this source."""
-    tagging = state.workspace.tagging if state.is_indexed else None
-    if tagging is None:
-        return {"formats": [format for format in EXPORT_FORMATS if format in WITHOUT_TAGS]}
-    return {
-        "formats": [format for format in EXPORT_FORMATS if format != "table" or tagging.format == "table"]
-    }
+    if state.error and not state.is_indexed:
+        return {"formats": WITHOUT_TAGS}
+    is_table = state.is_indexed and state.workspace.tagging.format == "table"
+    return {"formats": [format for format in EXPORT_FORMATS if format != "table" or is_table]}
 
 
 @router.post("/export")
@@ -51,15 +49,15 @@ def write(
     overwrite: Annotated[bool, Body()] = False,
 ) -> Json:
     """The folder and the tag file are read afresh, so that an export never undoes a change to either."""
-    if format not in (offered := formats(state)["formats"]):
-        raise InputError(f"There is no export format {format!r} here. Choose from: {', '.join(offered)}.")
+    if format not in EXPORT_FORMATS:
+        raise InputError(f"There is no export format {format!r}. Choose from: {', '.join(EXPORT_FORMATS)}.")
     state.exports.mkdir(exist_ok=True)
     before = _files(state.exports)
     with (
         Project.open(state.workspace.folder, state.workspace.home) as afresh,
         TemporaryDirectory() as scratch,
     ):
-        out = (Path(scratch) if format in WITH_IMAGES else state.exports) / _name(state, format)
+        out = (Path(scratch) if format in WITH_IMAGES else state.exports) / _name(afresh.workspace, format)
         message = str(
             afresh.export(
                 out, format=format, predictions=bool(concepts), concepts=concepts or None, overwrite=overwrite
@@ -71,7 +69,7 @@ def write(
             message = message.replace(f"{out}:", f"{out}.zip:").replace(scratch, str(state.exports))
             for name in _files(out.parent):
                 shutil.move(out.parent / name, state.exports / name)
-        if format not in WITHOUT_TAGS:
+        if state.is_indexed and format not in WITHOUT_TAGS:
             state.catch_up(afresh.workspace)
     return {
         "message": message,
@@ -92,10 +90,10 @@ def _files(folder: Path) -> dict[str, int]:
     return {path.name: path.stat().st_mtime_ns for path in folder.glob("[!.]*") if path.is_file()}
 
 
-def _name(state: AppState, format: str) -> str:
+def _name(workspace: Workspace, format: str) -> str:
     if format not in ("table", "coco"):
         return NAMES.get(format, format)
-    tagging = state.workspace.tagging
+    tagging = workspace.tagging
     if format == "table" and tagging.source:
         return f"corrected{tagging.source.suffix}"
     return "coco" if tagging.format == "coco" and len(tagging.files) > 1 else NAMES["coco"]
