@@ -103,7 +103,9 @@ def test_pages_join_up(served):
 
 def test_every_format_is_exported_with_the_latest_edit_of_the_tag_file(served, faulty):
     write_tags(faulty.folder, faulty.tags | {"copy.jpg": ["edited"]})
-    for format in EXPORT_FORMATS:
+    offered = served.get("export/formats")["formats"]
+    assert {"table", "yolo"} <= set(offered) < set(EXPORT_FORMATS)
+    for format in offered:
         reply = served.post("export", format=format)
         assert str(faulty.folder) in reply["message"] and reply["files"]
         assert all(served.http.get("download", params={"file": file}).content for file in reply["files"])

@@ -28,6 +28,8 @@ NAMES = {
 """The other formats write a folder, named after the format."""
 WITH_IMAGES = ("yolo", "folders")
 """These hold copies of the images, which must not lie among the originals, so only their archive is kept."""
+COPIES = ("table", "cvat", "labelme")
+"""These are corrected copies of a source in the same format."""
 WITHOUT_TAGS = ("answers", "log")
 """These can be written even while the tag source cannot be read."""
 
@@ -37,8 +39,8 @@ def formats(state: State) -> Json:
     """Those that can be written from this source."""
     if state.error and not state.is_indexed:
         return {"formats": WITHOUT_TAGS}
-    is_table = state.is_indexed and state.workspace.tagging.format == "table"
-    return {"formats": [format for format in EXPORT_FORMATS if format != "table" or is_table]}
+    own = state.workspace.tagging.format if state.is_indexed else ""
+    return {"formats": [format for format in EXPORT_FORMATS if format not in COPIES or format == own]}
 
 
 @router.post("/export")

@@ -15,6 +15,8 @@ const FORMATS = {
   folders: "A folder per class, with copies of the images",
   text: "A text file per image",
   "label-studio": "Label Studio",
+  cvat: "Your CVAT file, corrected",
+  labelme: "Your LabelMe files, corrected",
   xmp: "XMP sidecars",
   answers: "Only your answers",
   log: "The log of who answered what, and when",
