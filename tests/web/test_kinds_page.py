@@ -46,6 +46,7 @@ def test_a_pattern_comes_first_and_leads_to_a_grid_with_its_likely_images_select
         expect(tab(".tile")).to_have_count(1)
         assert [image for image in carriers if "sheep" in now(api).tags(image)] == [carriers[0], carriers[2]]
         assert faulty.word not in now(api).tags(carriers[0])
+        assert api.get("findings")["counts"]["confusion"] == 0
 
 
 def test_boxes_are_accepted_dragged_and_answered_in_bulk(scans, give, open_tab):

@@ -1,6 +1,6 @@
 """Findings as a person works through them: what is answered leaves at once, before the next check."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from bagwise.core.findings import Finding
 from bagwise.project.check.findings import Findings
@@ -21,7 +21,7 @@ class ReviewQueue:
         self._workspace, self._revision = workspace, revision
         self._answered: tuple[Corrections | None, set[str]] = None, set()
         self._selection = lru_cache(SELECTIONS_KEPT)(self._select)
-        self._members = lru_cache(SELECTIONS_KEPT)(lambda pattern: findings.explain(pattern).members)
+        self._members = cache(self._find_members)
 
     def open(
         self, now: Corrections, *, flagged: bool, word: str | None = None, consignment: str | None = None
@@ -30,12 +30,27 @@ class ReviewQueue:
         then = self.checked.corrections
         words = (now.ignored - then.ignored) | {old for old, _ in now.merged.items() - then.merged.items()}
         images = self._answered_since(now) | (now.excluded - then.excluded)
-        return self._selection(flagged, word, consignment).without(now.settles, images=images, words=words)
 
-    def members(self, now: Corrections, pattern: Finding) -> list[Finding]:
+        def is_settled(finding: Finding) -> bool:
+            members = self._members(finding.tag, finding.suggestion) if finding.finding == "confusion" else ()
+            likely = [member for member in members if member.flagged == "yes"]
+            return now.settles(finding) or (bool(likely) and all(map(now.settles, likely)))
+
+        return self._selection(flagged, word, consignment).without(is_settled, images=images, words=words)
+
+    def members(self, now: Corrections, word: str, meant: str) -> list[Finding]:
         """The open findings that a pattern sums up, the flagged ones first."""
-        members = (member for member in self._members(pattern) if not now.settles(member))
+        members = (member for member in self._members(word, meant) if not now.settles(member))
         return sorted(members, key=lambda member: member.flagged != "yes")
+
+    def _find_members(self, word: str, meant: str) -> tuple[Finding, ...]:
+        """A pattern of an earlier check may be gone."""
+        own = (
+            each
+            for each in self.findings.where(kind="confusion")
+            if (each.tag, each.suggestion) == (word, meant)
+        )
+        return next((self.findings.explain(pattern).members for pattern in own), ())
 
     def _select(self, flagged: bool, word: str | None, consignment: str | None) -> Findings:
         chosen = self.findings.where(word=word, flagged="yes" if flagged else None, answered=False)

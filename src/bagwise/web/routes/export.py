@@ -93,9 +93,7 @@ def _files(folder: Path) -> dict[str, int]:
 
 
 def _name(workspace: Workspace, format: str) -> str:
-    if format not in ("table", "coco"):
-        return NAMES.get(format, format)
-    tagging = workspace.tagging
-    if format == "table" and tagging.source:
-        return f"corrected{tagging.source.suffix}"
-    return "coco" if tagging.format == "coco" and len(tagging.files) > 1 else NAMES["coco"]
+    source = workspace.tagging.source if format in (*COPIES, "coco") else None
+    if source and format == workspace.tagging.format and source.is_dir():
+        return format
+    return NAMES.get(format) or (f"corrected{source.suffix}" if source else format)

@@ -47,7 +47,7 @@ def findings(
 def pattern(state: State, part: Part, word: str, meant: str = "") -> Json:
     """The open findings of one `confusion`. The first `likely` of them are flagged."""
     now = state.now
-    members = state.queue.members(now, Finding("confusion", "", word, 1.0, "yes", meant))
+    members = state.queue.members(now, word, meant)
     return {
         "items": [_item(state, now, each) for each in members[part]],
         "total": len(members),

@@ -14,6 +14,8 @@ const SEPARATORS = {
   none: "None: one tag a cell",
 };
 
+let tried = null; // The last choice, which is offered again if the source could not be read with it.
+
 export const source = {
   label: "Source",
   needs: "project",
@@ -59,7 +61,7 @@ export function sourcePanel() {
 
   async function onsubmit(event) {
     event.preventDefault();
-    await reload("source", Object.fromEntries(new FormData(panel)));
+    await reload("source", (tried = Object.fromEntries(new FormData(panel))));
     go("");
   }
 
@@ -82,6 +84,7 @@ export function sourcePanel() {
 
   get("source").then(
     async ({ summary, warnings, sources, chosen, options }) => {
+      if (status.error && tried) [chosen, options] = [tried.source, tried];
       const names = Object.fromEntries(sources.map((name) => [name, name]));
       if (sources.length) await offerColumns(chosen ?? sources[0], options);
       const none =
