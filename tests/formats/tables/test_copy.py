@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from bagwise.core.errors import InputError
-from bagwise.core.tags import Prediction
-from tests.formats.folders import export, make, scratch, tags
+from bagwise.core.tags import Box, BoxEdit, Prediction
+from tests.formats.folders import export, make, read, scratch, tags
 
 SOURCES = {
     "t.csv": "image,tags\na.jpg,cat;dog\nb.jpg,dog\n",
@@ -105,3 +105,46 @@ def test_parquet_keeps_its_schema(tmp_path):
     }
     with pytest.raises(InputError, match="does not fit"):
         export(folder, "table", tmp_path / "out.parquet", {"b.jpg": ["dog"]})
+
+
+HALF = [0, 0, 100, 50]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("t.csv", "file,class,xmin,ymin,xmax,ymax\n" + "a,cat,0,0,100,50\n" * 3 + "b,dog,0,0,100,50\n"),
+        ("t.tsv", "file\tclass\tx0\ty0\tx1\ty1\n" + "a\tcat\t0\t0\t.5\t.5\n" * 3 + "b\tdog\t0\t0\t.5\t.5\n"),
+        (
+            "t.jsonl",
+            json.dumps(
+                {"file": "a", "objects": {"category": ["cat"] * 3, "bbox": [HALF] * 3, "id": [1, 2, 3]}}
+            )
+            + "\n"
+            + json.dumps({"file": "b", "objects": {"category": ["dog"], "bbox": [HALF], "id": [4]}}),
+        ),
+        (
+            "rows.jsonl",
+            json.dumps({"file": "a", "objects": [{"category": "cat", "bbox": HALF}] * 3})
+            + "\n"
+            + json.dumps({"file": "b", "objects": [{"category": "dog", "bbox": HALF}]}),
+        ),
+    ],
+)
+def test_answers_about_single_boxes_reach_the_copy(tmp_path, name, text):
+    folder, half, corner = make(tmp_path / "in", files={name: text}), Box(0, 0, 0.5, 0.5), Box(0.5, 0.5, 1, 1)
+    edits = {
+        "a.jpg": [BoxEdit(0, ""), BoxEdit(1, "dog"), BoxEdit(2, "cat", corner), BoxEdit(None, "hen", half)],
+        "c.jpg": [BoxEdit(None, "hen", corner)],
+    }
+    export(
+        folder, "table", tmp_path / name, {"a.jpg": ["cat", "dog", "hen"], "c.jpg": ["hen"]}, box_edits=edits
+    )
+    found = {
+        image: [own[:2] for own in held] for image, held in read(folder, tags=tmp_path / name).objects.items()
+    }
+    assert found == {
+        "a.jpg": [("dog", half), ("cat", corner), ("hen", half)],
+        "b.jpg": [("dog", half)],
+        "c.jpg": [("hen", corner)],
+    }

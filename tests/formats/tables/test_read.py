@@ -143,7 +143,7 @@ def test_rows_that_fit_no_image_or_several_are_named(tmp_path):
     tagging = read(tmp_path)
     nameless, missing, several = tagging.warnings
     assert "row 5" in nameless and "z.jpg (row 4)" in missing and "b.jpg (row 3)" in several
-    assert "column 'image', tags in 'tags', separated by ';'): 1 tags of 1 words on 1 of 3" in tagging.summary
+    assert "column 'image', tags in 'tags', separated by ';'): 1 tag of 1 word on 1 of 3" in tagging.summary
 
 
 def test_open_images_rows_give_names_and_absent_words(tmp_path):

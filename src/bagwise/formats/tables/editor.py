@@ -5,15 +5,16 @@ from typing import Any
 
 from bagwise.core.errors import bad_file
 from bagwise.core.words import word_key
+from bagwise.formats.annotations.objects import Objects
 from bagwise.formats.export import Export
 from bagwise.formats.tables import headers
+from bagwise.formats.tables.boxes import TableBoxes
 from bagwise.formats.tables.class_ids import class_labels, machine_ids
 from bagwise.formats.tables.layout import Layout
 from bagwise.formats.tables.separators import LIST, NONE, join_cell, split_cell
-from bagwise.formats.tables.sheet import Edits
+from bagwise.formats.tables.sheet import Edits, Listed
 from bagwise.formats.tables.words import (
     caption_columns,
-    corner_columns,
     has_row_per_tag,
     naming,
     separator_of,
@@ -36,6 +37,7 @@ class Editor:
             word_key(self.name(key)): key for key in [*machine_ids(export.tagging.vocabulary), *self.labels]
         }
         self.flags = self._flag_columns()
+        self.boxes, self.objects = TableBoxes(layout, export.names), Objects(export, in_copy=True)
 
     def edit(self, rows: dict[str, list[int]]) -> Edits:
         """The edits, given each image's rows. An image with none gets a row if it needs one."""
@@ -72,20 +74,59 @@ class Editor:
                 if is_whole_row and not new and row != rows[0]:
                     self.edits.dropped.add(row)
 
-    def _is_nested(self, column: int) -> bool:
-        return self.sheet.keys[column] in headers.NESTED_TAGS and self.separator == LIST
+    def _edit_objects(self, image: str, rows: list[int], first: dict[int, Any], column: int) -> None:
+        """A row holds one object with its corners, or a list of them."""
+        new = [
+            Listed(
+                None, self._spelled(own.word), self.boxes.numbers(own.box, rows[0] if rows else None, image)
+            )
+            for own in self.objects.new(image)
+        ]
+        for row in filter(lambda row: not self._is_denied(row), rows):
+            old, listed = split_cell(self.sheet.cell(row, column), self.separator), []
+            for at, (word, box) in enumerate(zip(old, self.boxes.of(row, image, len(old)), strict=True)):
+                name, moved = self.objects.correction(image, self.name(word), box)
+                if name:
+                    listed.append(
+                        Listed(at, self._spelled(name, word), moved and self.boxes.numbers(moved, row, image))
+                    )
+            if not self.boxes.columns:
+                listed, new = listed + new, []
+            if listed == [Listed(at, word, None) for at, word in enumerate(old)]:
+                continue
+            if listed or not self.boxes.columns:
+                self.edits.cells[row].update(self._object_cells(listed, column))
+            else:
+                self.edits.dropped.add(row)
+        sizes = [at for key in headers.SIZE if rows and (at := self.sheet.find([key])) is not None]
+        for group in [[own] for own in new] if self.boxes.columns else filter(None, [new]):
+            cells = self._new_row(image, rows[0] if rows else None) if self.boxes.columns else first
+            cells.update(
+                self._object_cells(group, column) | {at: self.sheet.cell(rows[0], at) for at in sizes}
+            )
+            cells.update({} if self.confidence is None else {self.confidence: "1"})
+
+    def _object_cells(self, listed: list[Listed], column: int) -> dict[int, Any]:
+        if not self.boxes.columns:
+            return {column: listed if self.separator == LIST else "".join(own.word for own in listed[:1])}
+        return {column: listed[0].word} | dict(
+            zip(self.boxes.columns, map(str, listed[0].bbox or ()), strict=False)
+        )
+
+    def _is_denied(self, row: int) -> bool:
+        return self.confidence is not None and number(self.sheet.cell(row, self.confidence)) == 0
 
     def _edit_words(self, image: str, rows: list[int], first: dict[int, Any]) -> None:
-        added = self.export.added(image)
-        column = self.layout.tags[0]
-        if added and (self._is_nested(column) or corner_columns(self.layout)):
-            self.export.to_annotate += [(image, word) for word in added]
-            added = []
-        added = [self._spelled(word) for word in added]
+        for column in self.boxes.classes:
+            self._edit_objects(image, rows, first, column)
+        if not (columns := [at for at in self.layout.tags if at not in self.boxes.classes]):
+            self.export.to_annotate += [(image, word) for word in self.objects.boxless(image)]
+            return
+        added, column = list(map(self._spelled, self.export.added(image))), columns[0]
         for row in rows:
-            for at in self.layout.tags:
+            for at in columns:
                 self._edit_cell(image, row, at, added)
-        if rows and not added and not corner_columns(self.layout) and self.edits.dropped.issuperset(rows):
+        if rows and not added and self.edits.dropped.issuperset(rows):
             self.edits.dropped.remove(rows[0])  # The image stays in the table, with no tag.
             first[column] = ""
         if added and self.separator != NONE:
@@ -99,7 +140,7 @@ class Editor:
         """Correct one cell. Words of `added` that find room in it are taken off that list."""
         cell = self.sheet.cell(row, column)
         old = split_cell(cell, self.separator)
-        if self.confidence is not None and number(self.sheet.cell(row, self.confidence)) == 0:
+        if self.confidence is not None and self._is_denied(row):
             if cell in added:
                 added.remove(cell)
                 self.edits.cells[row][self.confidence] = "1"
@@ -107,10 +148,6 @@ class Editor:
         names = [(word, self.name(word)) for word in old]
         fates = [self._spelled(self.export.fate(image, name), word) for word, name in names if name]
         new = [word for word in fates if word]
-        if self._is_nested(column):
-            if new != old:
-                self.edits.cells[row][column] = [(at, word) for at, word in enumerate(fates) if word]
-            return
         if self.confidence is not None and old and not new:
             self.edits.cells[row][self.confidence] = "0"  # The format's own way to say: checked, and absent.
             return

@@ -13,7 +13,7 @@ from typing import Any
 from bagwise.core.errors import bad_file, bad_row, needs_extra
 from bagwise.formats.limits import MAX_CELLS, refuse_over
 from bagwise.formats.parsing import HEAD_BYTES, lines_of, parse_json, read_text, reading
-from bagwise.formats.tables.sheet import HEAD_ROWS, Edits, Sheet
+from bagwise.formats.tables.sheet import HEAD_ROWS, Edits, Listed, Sheet
 
 Record = dict[str, Any]
 _KINDS = {".parquet": "Parquet", ".json": "JSON"}
@@ -33,7 +33,7 @@ def read_sheets(path: Path, encoding: str | None, *, head: bool) -> list[Sheet]:
 
 
 def write_edited(sheet: Sheet, edits: Edits, out: Path, encoding: str | None) -> None:
-    """Copy the records. For a nested column, an edit lists the (position, word) of the objects that stay."""
+    """Copy the records. For a nested column, an edit is the `Listed` objects that it is to hold."""
     names = [*sheet.names, *edits.columns]
     kind = sheet.path.suffix.lower()
     table = _parquet(sheet.path).read() if kind == ".parquet" else None
@@ -108,17 +108,39 @@ def _text(value: Any) -> str:
 def _put(record: Record, name: str, value: Any, *, like: list[Record]) -> None:
     outer, _, inner = name.partition(".")
     objects = record.get(outer) if inner else None
-    if isinstance(objects, dict) and isinstance(old := objects.get(inner), list):
-        for key, items in objects.items():
-            if isinstance(items, list) and len(items) == len(old):
-                objects[key] = [_typed(word, items[at]) if key == inner else items[at] for at, word in value]
+    if isinstance(value, list):
+        shape = next(
+            (own[outer] for own in like if own.get(outer) and _rows_of(own[outer], inner)), {inner: [""]}
+        )
+        record[outer] = _relisted(objects or type(shape)(), inner, value, _rows_of(shape, inner)[0])
     elif isinstance(objects, dict):
         objects[inner] = _typed(value, objects.get(inner))
-    elif isinstance(objects, list):
-        record[outer] = [objects[at] | {inner: _typed(word, objects[at].get(inner))} for at, word in value]
     else:
         examples = (other[name] for other in islice(like, 100) if other.get(name) not in (None, "", []))
         record[name] = _typed(value, next(examples, [""] if str(value).startswith("[") else ""))
+
+
+def _rows_of(objects: Record | list[Record], key: str) -> list[Record]:
+    """Objects are a list of records, or a record of lists as long as the one under `key`."""
+    if isinstance(objects, list):
+        return objects
+    count = len(objects.get(key) or ())
+    lists = {
+        name: items for name, items in objects.items() if isinstance(items, list) and len(items) == count
+    }
+    return [{name: items[at] for name, items in lists.items()} for at in range(count)]
+
+
+def _relisted(objects: Record | list[Record], key: str, listed: list[Listed], example: Record) -> Any:
+    old, rows = _rows_of(objects, key), []
+    for at, word, bbox in listed:
+        row = (dict.fromkeys(example) if at is None else old[at]) | {key: _typed(word, example.get(key))}
+        rows.append(
+            row | ({"bbox": bbox} | ({"area": bbox[2] * bbox[3]} if "area" in row else {}) if bbox else {})
+        )
+    if isinstance(objects, list):
+        return rows
+    return objects | {name: [row.get(name) for row in rows] for name in (rows or old or [example])[0]}
 
 
 def _typed(value: Any, example: Any) -> Any:

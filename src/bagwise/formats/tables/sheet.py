@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from bagwise.formats.tables.cells import unguarded
 from bagwise.formats.tables.headers import KNOWN, header_key
@@ -73,6 +73,16 @@ class Sheet:
 
     def cell(self, row: int, column: int | None) -> str:
         return self.column(column, rows=[self.body[row]])[0]
+
+
+class Listed(NamedTuple):
+    """One object of a nested column's new value."""
+
+    at: int | None
+    """Its place in the old list; `None` if it is added."""
+    word: str
+    bbox: list[float] | None
+    """`None` keeps the old."""
 
 
 @dataclass

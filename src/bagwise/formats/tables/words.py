@@ -1,6 +1,6 @@
 """Tables whose cells hold words: a list of them, or one to a row, perhaps with a box."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -9,13 +9,13 @@ from bagwise.core.tags import Vocabulary
 from bagwise.formats.claims import Claims
 from bagwise.formats.listing import spaced
 from bagwise.formats.options import ReadOptions
-from bagwise.formats.parsing import parse_json
 from bagwise.formats.tables import headers, separators
+from bagwise.formats.tables.boxes import TableBoxes, corner_columns
 from bagwise.formats.tables.class_ids import NO_LABEL, class_labels, machine_ids
 from bagwise.formats.tables.layout import Layout
 from bagwise.formats.tables.separators import LIST, NONE, describe, find_separator, split_cell
 from bagwise.formats.tables.sheet import Sheet
-from bagwise.formats.values import box_at, number
+from bagwise.formats.values import number
 
 _SAMPLE = 2000
 """How many rows are looked at to tell what a column holds."""
@@ -28,21 +28,16 @@ def read_words(layout: Layout, images: list[str | None], claims: Claims) -> str:
     claims.classes = claims.classes or list(labels.values())
     name = cache(naming(labels, claims.vocabulary))  # It also keeps each word in memory only once.
     denied = [cell and number(cell) == 0 for cell in sheet.column(sheet.find(headers.CONFIDENCE))]
-    corners = _corners(layout)
-    in_shares = not any(value > 1.01 for boxes in corners for box in boxes for value in box)
-    size_columns = [sheet.find([key]) for key in headers.SIZE]
-    boxed = [at for at in layout.tags if sheet.keys[at] in headers.NESTED_TAGS] or layout.tags
+    boxes = TableBoxes(layout, claims.names)
     for column in layout.tags:
         for at, (image, cell) in enumerate(zip(images, sheet.column(column), strict=True)):
             if not (image and (words := tuple(filter(None, map(name, split_cell(cell, separator)))))):
                 continue
             if denied[at]:
                 claims.absent.setdefault(image, []).extend(words)
-            elif corners and column in boxed and len(corners[at]) == len(words):
-                stated = (number(sheet.cell(at, own) or "0") for own in size_columns)
-                size = (1, 1) if in_shares else claims.size(image, *stated)
-                for word, (left, top, right, bottom) in zip(words, corners[at], strict=True):
-                    claims.add_object(image, word, box_at(left, top, right, bottom, size))
+            elif column in boxes.classes:
+                for word, box in zip(words, boxes.of(at, image, len(words)), strict=True):
+                    claims.add_object(image, word, box)
             else:
                 claims.add(image, words)
     if claims.options.separator is None and (doubt := _doubt(layout, separator)):
@@ -109,11 +104,6 @@ def has_row_per_tag(layout: Layout) -> bool:
     return bool(described) or len(set(images)) < 0.9 * len(images)
 
 
-def corner_columns(layout: Layout) -> list[int]:
-    keys = layout.sheet.keys
-    return next(([keys.index(key) for key in four] for four in headers.CORNERS if set(four) <= set(keys)), [])
-
-
 def naming(labels: dict[str, str], vocabulary: Vocabulary) -> Callable[[str], str]:
     """From a word of the table to its name, if it is a class id; "" for the id that means no class."""
     names = machine_ids(vocabulary) | labels | ({NO_LABEL: ""} if labels else {})
@@ -123,18 +113,6 @@ def naming(labels: dict[str, str], vocabulary: Vocabulary) -> Callable[[str], st
 def _has_our_header(sheet: Sheet) -> bool:
     ours = (*headers.PREDICTED, "captions", "split")
     return [key for key in sheet.keys if key and key not in ours] == ["image", "tags"]
-
-
-def _corners(layout: Layout) -> list[list[Sequence[float]]]:
-    """Each row's boxes as (left, top, right, bottom), from four columns or Hugging Face's `objects.bbox`."""
-    sheet = layout.sheet
-    if columns := corner_columns(layout):
-        return [[box] for box in zip(*(map(number, sheet.column(at)) for at in columns), strict=True)]
-    if (column := sheet.find(headers.NESTED_BOXES)) is None:
-        return []
-    shape = list[tuple[float, float, float, float]]
-    rows = (parse_json(cell or "[]", shape, sheet.path, "as boxes") for cell in sheet.column(column))
-    return [[(x, y, x + width, y + height) for x, y, width, height in boxes] for boxes in rows]
 
 
 def _doubt(layout: Layout, separator: str) -> str:
