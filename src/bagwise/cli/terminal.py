@@ -43,7 +43,10 @@ def findings_text(findings: Findings, *, top: int) -> str:
     closing = [*map(printable, findings.remarks), str(findings.summary)]
     to_open = [line for line in findings.consignments if line.open]
     if findings.consignments:
-        closing.append(f"To open: {len(to_open):,} of {counted(len(findings.consignments), 'consignment')}.")
+        rest = " --consignments FILE lists them all." if len(to_open) > top else ""
+        closing.append(
+            f"To open: {len(to_open):,} of {counted(len(findings.consignments), 'consignment')}.{rest}"
+        )
     if findings.new is not None:
         closing.append(f"Flagged since the baseline: {len(findings.new):,}.")
 

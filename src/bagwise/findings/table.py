@@ -14,7 +14,6 @@ import numpy as np
 from bagwise.core.arrays import Bools, blocks
 from bagwise.core.errors import InputError
 from bagwise.core.findings import Explanation, Finding, Flag, Kind, Section, WordSummary
-from bagwise.core.words import word_key
 from bagwise.findings.explain import carriers, explain_image, place
 from bagwise.findings.images import ImageFindings
 from bagwise.findings.kinds import KINDS, domain_of, kind_named
@@ -262,11 +261,13 @@ class FindingTable:
         ]
 
     def _is_about(self, rows: Rows, words: Iterable[str]) -> Bools:
-        """By the word that the check knows a spelling as; a phrase is matched as it is typed."""
-        keys, column = set(map(word_key, words)), self._result.checked.claims.column
-        found = np.isin(rows["word"], list(set(map(column, keys)) - {-1}))
-        for at in np.flatnonzero(is_kind(rows, "wrong phrase")) if keys else ():
-            found[at] = word_key(self._listed[rows["listed"][at]][0].phrase) in keys
+        """By the word that the check knows a spelling as. Phrases and unknown words go by their text."""
+        claims, words = self._result.checked.claims, list(words)
+        found = np.isin(rows["word"], list(set(map(claims.column, words)) - {-1}))
+        keys = set(map(claims.vocabulary.canonical, words))
+        for at in np.flatnonzero((rows["word"] < 0) & (rows["listed"] >= 0)) if keys else ():
+            finding, _ = self._listed[rows["listed"][at]]
+            found[at] = claims.vocabulary.canonical(finding.phrase or finding.tag) in keys
         return found
 
     def _listed_rows(self) -> Rows:

@@ -134,6 +134,8 @@ class Checker:
             listing = cargo.consignments(findings.where(answered=False), false_alarms=budget)
             findings.consignments = listing
             findings.remarks.append(listing.remark)
+            if listing.too_small:
+                log.warning("The reference is too small for --false-alarms %g.", budget)
             if options.consignments:
                 listing.to_csv(options.consignments)
         return findings
