@@ -20,7 +20,7 @@ def test_leaving_an_example_out_is_fitting_without_it():
     items = items_of(25)
     targets, kernel = np.log(items.quantities), amounts._kernel(items, items)
     noise = np.linspace(0.05, 1, 25)
-    mean, variance = Process.fit(items, targets, kernel, noise).predict(items)
+    mean, variance = Process.fit(items, targets, noise).predict(items)
     for own in range(25):
         rest = np.arange(25) != own
         solved = np.linalg.solve(kernel[rest][:, rest] + np.diag(noise[rest]), kernel[own, rest])
@@ -28,7 +28,7 @@ def test_leaving_an_example_out_is_fitting_without_it():
         assert_allclose((mean[own], variance[own]), expected, rtol=1e-5)
 
 
-@pytest.mark.parametrize("batch", [1200, 40])
+@pytest.mark.parametrize("batch", [1200, 50])
 def test_false_amounts_are_found_among_those_that_it_learns_from(batch, monkeypatch):
     monkeypatch.setattr(amounts, "BATCH", batch)
     items = items_of(150)

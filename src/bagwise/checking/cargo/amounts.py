@@ -13,7 +13,7 @@ from scipy import ndimage
 from scipy.special import ndtr, ndtri
 
 from bagwise.checking.embedding import membership
-from bagwise.core.arrays import Bools, Floats, Ints, spread, unit
+from bagwise.core.arrays import Bools, Floats, Ints, blocks, spread, unit
 from bagwise.core.encoded import Encoder
 
 ENOUGH = 5
@@ -24,7 +24,8 @@ NOISE = 0.05
 """The variance of the log amount that no scan shows, beside a kernel of about 2."""
 TEXT_SHARE = 2 / 3
 """Of the look. SigLIP's part tells numbers of things better than DINOv2's."""
-EXTENT_WEIGHT = 0.1
+EXTENT_WEIGHT, OWN_SLOPE = 0.1, 0.3
+"""The prior variance of the slope on the extent, and how much of that each series may add of its own."""
 ROUNDS, STEPS = 3, 20
 """Of refitting the process, and of EM for the errors within each. The figures have settled by then."""
 SCALES, SCALE_SPREAD = np.geomspace(0.003, 30, 37), 0.5
@@ -37,7 +38,10 @@ BLURS, LIE_SHARES = np.tile([0.3, 0.5, 2], 2), np.tile([0.35, 0.11, 0.04], 2)
 USUAL_SHARE, PRIOR_CASES = 0.04, 50
 """The share of false amounts starts from this one, as if from so many cases. It never falls below it: a
 trusted archive has none, and new consignments may."""
+FIRST_DOUBT = 0.25
+"""Fitting starts distrustful, so that false amounts are not learnt before they are found."""
 TINY = 1e-300
+"""The least likelihood of an honest amount. That of a false one is higher, so an absurd amount is false."""
 COVERAGE = 0.9
 """Of the range that an amount is said to look like."""
 
@@ -93,15 +97,18 @@ class Process:
     weights: Floats
 
     @classmethod
-    def fit(cls, examples: Items, targets: Floats, kernel: Floats, noise: Floats) -> Self:
-        inverse = np.linalg.inv(kernel + np.diag(noise))
+    def fit(cls, examples: Items, targets: Floats, noise: Floats) -> Self:
+        inverse = np.linalg.inv(_kernel(examples, examples) + np.diag(noise))
         return cls(examples, inverse, inverse @ targets)
 
     def predict(self, items: Items) -> tuple[Floats, Floats]:
         """The mean and variance, without the example of the item's own series and group, if there is one."""
         kernel = _kernel(items, self.examples)
         solved = kernel @ self.inverse
-        mean, variance = kernel @ self.weights, _own_kernel(items) - np.einsum("ij,ij->i", solved, kernel)
+        mean, variance = (
+            kernel @ self.weights,
+            _kernel(items, items).diagonal() - np.einsum("ij,ij->i", solved, kernel),
+        )
         is_own = (items.series[:, None] == self.examples.series) & (
             items.groups[:, None] == self.examples.groups
         )
@@ -133,12 +140,9 @@ class AmountModel:
         count = items.series.max(initial=-1) + 1
         runs = [_examples(items, series) for series in range(count)]
         sizes = np.array([len(run) * (len(run) > ENOUGH) for run in runs], int)
-        _, batches = np.unique(
-            np.where(sizes > 0, (sizes.cumsum() - sizes) // BATCH, count * MOST), return_inverse=True
-        )
         model = cls(
             processes=[],
-            batches=np.where(sizes > 0, batches, -1),
+            batches=np.where(sizes > 0, (sizes.cumsum() - sizes) // BATCH, -1),
             levels=np.array([np.median(np.log(items.quantities[run])) if len(run) else 0 for run in runs]),
             extents=np.array([items.extents[run].sum(axis=0) / max(len(run), 1) for run in runs]),
             scales=np.ones(count),
@@ -147,23 +151,25 @@ class AmountModel:
         )
         if not sizes.any():
             return model
-        return model._fitted(
-            model._centred(items.take(np.concatenate([runs[at] for at in np.flatnonzero(sizes)])))
-        )
+        examples = items.take(np.concatenate([runs[at] for at in np.flatnonzero(sizes)]))
+        return model._fitted(model._centred(examples))
 
     def estimate(self, items: Items) -> Estimates:
-        estimates = np.full((4, len(items.series)), np.nan)
+        estimates = np.full((len(Estimates._fields), len(items.series)), np.nan)
         batches = np.append(self.batches, -1)[items.series]
-        for row in np.flatnonzero(batches >= 0):  # One by one: not even a last digit depends on another.
-            item = self._centred(items.take(np.array([row])))
-            mean, variance = self.processes[batches[row]].predict(item)
-            mean, deviation = mean + self.levels[item.series], _deviation(self.scales[item.series], variance)
-            reach = deviation * ndtri((1 + COVERAGE) / 2)
-            amounts = np.exp([mean - reach, mean, mean + reach])
-            amounts = np.rint(amounts).clip(1) if self.is_count[item.series[0]] else amounts
-            doubt = _doubt(*self._likelihoods(item, mean, deviation), self.share)
-            estimates[:, row] = doubt[0], *amounts[:, 0]
+        for batch, process in enumerate(self.processes):
+            rows = np.flatnonzero(batches == batch)
+            for block in blocks(len(rows), MOST):
+                estimates[:, rows[block]] = self._estimate(self._centred(items.take(rows[block])), process)
         return Estimates(*estimates)
+
+    def _estimate(self, items: Items, process: Process) -> Floats:
+        mean, variance = process.predict(items)
+        mean, deviation = mean + self.levels[items.series], _deviation(self.scales[items.series], variance)
+        reach = deviation * ndtri((1 + COVERAGE) / 2)
+        amounts = np.exp([mean - reach, mean, mean + reach])
+        amounts = np.where(self.is_count[items.series], np.rint(amounts).clip(1), amounts)
+        return np.vstack([_doubt(*self._likelihoods(items, mean, deviation), self.share), amounts])
 
     def _centred(self, items: Items) -> Items:
         return items._replace(extents=items.extents - self.extents[items.series])
@@ -171,14 +177,13 @@ class AmountModel:
     def _fitted(self, items: Items) -> Self:
         model, series, targets = self, items.series, np.log(items.quantities) - self.levels[items.series]
         rows = [np.flatnonzero(self.batches[series] == batch) for batch in range(self.batches.max() + 1)]
-        errors, variance, doubt = targets.copy(), np.empty(len(series)), np.full(len(series), 0.25)
+        errors, variance, doubt = targets.copy(), np.empty(len(series)), np.full(len(series), FIRST_DOUBT)
         for _ in range(ROUNDS):
             noise, processes = NOISE + doubt * np.maximum(errors**2, 1), []
             for own in rows:
                 examples = items.take(own)
-                processes.append(
-                    fit := Process.fit(examples, targets[own], _kernel(examples, examples), noise[own])
-                )
+                fit = Process.fit(examples, targets[own], noise[own])
+                processes.append(fit)
                 errors[own] = fit.weights / fit.inverse.diagonal()
                 variance[own] = 1 / fit.inverse.diagonal() - noise[own] + NOISE
             model, doubt = replace(model, processes=processes)._calibrated(items, errors, variance)
@@ -189,7 +194,7 @@ class AmountModel:
         mean, series, rows = np.log(items.quantities) - errors, items.series, np.arange(len(errors))
         by_scale = [self._likelihoods(items, mean, _deviation(scale, variance)) for scale in SCALES]
         honest, false = np.stack(by_scale, axis=2)
-        share, by_series = 0.25, membership(series, len(self.scales))
+        share, by_series = FIRST_DOUBT, membership(series, len(self.scales))
         for _ in range(STEPS):
             fits = by_series @ np.log((1 - share) * honest + share * false)
             apart = np.log(SCALES / SCALES[fits.sum(axis=0).argmax()])
@@ -222,18 +227,10 @@ def _examples(items: Items, series: int) -> Ints:
 
 
 def _kernel(a: Items, b: Items) -> Floats:
+    """In float64, or an item's digits would depend on which others are estimated with it."""
     same = a.series[:, None] == b.series
-    looks = np.exp(a.looks @ b.looks.T - 1).astype(np.float64)
-    return (1 + same) * looks + EXTENT_WEIGHT * (1 + 0.3 * same) * (a.extents @ b.extents.T) + same
-
-
-def _own_kernel(items: Items) -> Floats:
-    return np.array(
-        [
-            _kernel(item, item)[0, 0]
-            for item in (items.take(np.array([row])) for row in range(len(items.series)))
-        ]
-    )
+    looks = np.exp(a.looks.astype(np.float64) @ b.looks.T - 1)
+    return (1 + same) * looks + EXTENT_WEIGHT * (1 + OWN_SLOPE * same) * (a.extents @ b.extents.T) + same
 
 
 def _deviation(scale: Floats, variance: Floats) -> Floats:

@@ -24,8 +24,8 @@ SCANS_FOR_TEXT = 50
 """Their thousand regions give a similarity's mean and spread closely enough."""
 RIVALS, SAME_TEXT = 100, 0.999
 """Without rivals, every rifle would pass for a pistol. More of them would slow each scan."""
-TRIED, EXPLAINED = 3, 0.4
-"""So many of the archive's words are tried on what is left over. One that leaves under this share is it."""
+TRIED = 3
+"""The words whose maps are highest on what is left over are tried on it. The right one is among so few."""
 
 
 class Scans(Images, Protocol):
@@ -90,8 +90,9 @@ class CargoModel:
         backdrop = scans.encoder.text_part(scans.bags(spread(len(cargo.groups), SCANS_FOR_TEXT)).vectors)
         goods = GoodsModel.fit(scans, cargo.tags, cargo.groups)
         items = _items(goods, cargo)
-        amounts, nothing = AmountModel.fit(items), Bags(np.empty(0), np.empty(0, int))
-        estimates = Inspection(nothing, amounts.estimate(items))
+        amounts = AmountModel.fit(items)
+        # The last two fields are found with the help of the others.
+        estimates = Inspection(Bags(np.empty(0), np.empty(0, int)), amounts.estimate(items))
         model = cls(
             goods, carriers.astype(np.float32), cargo.texts, backdrop, amounts, Tail(0, 1, 1), estimates
         )
@@ -109,7 +110,8 @@ class CargoModel:
         points = self.goods.points(regions)
         leftover = self.goods.unexplained(points, declared, own)
         carriers = np.append(self.carriers - (own >= 0), 0)[np.minimum(declared, self.goods.words)]
-        for fit in self.describing(cargo.texts[declared[carriers < FAMILIAR]])(regions):
+        unfamiliar = declared[carriers < FAMILIAR]
+        for fit in self.describing(cargo.texts[unfamiliar])(regions) if len(unfamiliar) else ():
             same = alike(points, (leftover + fit).argmax())
             leftover[same] = np.minimum(leftover[same], 0)
         return leftover
@@ -136,20 +138,18 @@ class CargoModel:
 
         return shown
 
-    def known_as(self, cargo: Cargo, scan: int, leftover: Floats) -> int:
-        """The archive's word that would explain most of what is left over, were it declared; or −1."""
+    def known_as(self, cargo: Cargo, scan: int, leftover: Floats) -> tuple[int, float]:
+        """The archive's word that would explain most of what is left over, and the share that it would."""
         points, own = self.goods.points(cargo.regions(scan)), cargo.groups[scan]
         place, declared = self.around(cargo, scan, leftover), row_of(cargo.tags, scan)
         words = np.setdiff1d(np.flatnonzero(self.carriers >= FAMILIAR), declared)
-        words = (
-            words[highest(self.goods.maps(points[place], words, own).mean(axis=1), TRIED)]
-            if len(words)
-            else words
-        )
+        if not len(words):
+            return -1, 0
+        words = words[highest(self.goods.maps(points[place], words, own).mean(axis=1), TRIED)]
         left = [
             self.goods.unexplained(points[place], np.append(declared, word), own).mean() for word in words
         ]
-        return int(words[np.argmin(left)]) if left and min(left) < EXPLAINED * leftover[place].mean() else -1
+        return int(words[np.argmin(left)]), float(1 - min(left) / max(leftover[place].mean(), 1))
 
     def is_familiar(self, word: int) -> bool:
         return bool(0 <= word < self.goods.words and self.carriers[word] >= FAMILIAR)

@@ -17,6 +17,7 @@ from bagwise.findings.scored import Tagged
 
 TELLING: tuple[Kind, ...] = ("duplicate", "wrong", "missing", "unusual", "amount", "mismatch")
 """The kinds that count towards a risk. Of several that are flagged, the first tells an inspector most."""
+CORRECTED = "You found its manifest false, and have corrected it."
 
 
 class Cut(NamedTuple):
@@ -85,7 +86,7 @@ def list_consignments(
     scans, found = defaultdict[int, list[str]](list), defaultdict[int, list[Finding]](list)
     for name, first in zip(names, views.tolist(), strict=True):
         scans[first].append(name)
-    first_view = dict(zip(names, views.tolist(), strict=True))
+    first_view, vocabulary = dict(zip(names, views.tolist(), strict=True)), checked.claims.vocabulary
     for doubt in doubts:
         if doubt.finding == "duplicate" and doubt.flagged == "yes":
             found[first_view[doubt.image]].append(doubt._replace(probability=1.0))
@@ -94,27 +95,27 @@ def list_consignments(
 
     lines = []
     for first, own in scans.items():
-        is_corrected = not corrected.isdisjoint(own)
         judged = [doubt for doubt in found[first] if doubt.flagged != "unsure"]
+        is_corrected = not corrected.isdisjoint(own)
         risk = 1.0 if is_corrected else max((doubt.probability for doubt in judged), default=0.0)
-        above = [doubt for doubt in judged if doubt.probability > cut or doubt.flagged == "yes"]
-        alarms = [doubt for doubt in above if (doubt.image, doubt.tag) in watched and doubt.flagged == "yes"]
-        reason = _reason(above, checked.claims.vocabulary) if above else _all_clear(found[first])
-        if alarms:
-            goods = quoted(checked.claims.vocabulary, max(alarms, key=lambda alarm: alarm.probability).tag)
-            reason = f"Watched goods: it seems to hold {goods}, which it does not declare."
-        if is_corrected and not above:
-            reason = "You found its manifest false, and have corrected it."
-        if not checked.claims.tagged[first]:
-            reason = (
-                f"It has no manifest. {reason}" if above else "It has no manifest, and no goods are seen."
-            )
         is_open = risk > cut or risk == 1
-        if above and not is_open:
-            reason = f"Below the cut. {reason}"
-        lines.append((bool(alarms), Consignment(ids.get(own[0], own[0]), risk, is_open, reason, tuple(own))))
-    lines.sort(key=lambda line: (not line[1].open, not (line[0] and line[1].open), -line[1].risk))
-    return [consignment for _, consignment in lines]
+        above = [doubt for doubt in judged if doubt.probability > cut or doubt.flagged == "yes"]
+        alarms = [doubt for doubt in above if doubt.flagged == "yes" and (doubt.image, doubt.tag) in watched]
+        if alarms:
+            goods = quoted(vocabulary, max(alarms, key=lambda alarm: alarm.probability).tag)
+            reason = f"Watched goods: it seems to hold {goods}, which it does not declare."
+        elif above:
+            reason = _reason(above, vocabulary)
+        else:
+            reason = CORRECTED if is_corrected else _all_clear(found[first])
+        notes = {
+            "It has no manifest.": not checked.claims.tagged[first],
+            "Below the cut.": above and not is_open,
+        }
+        reason = " ".join([*filter(notes.get, notes), reason])
+        line = Consignment(ids.get(own[0], own[0]), risk, is_open, reason, tuple(own))
+        lines.append(((not is_open, not (is_open and alarms), -risk), line))
+    return [line for _, line in sorted(lines)]
 
 
 def _reason(doubts: Sequence[Finding], vocabulary: Vocabulary) -> str:
@@ -135,7 +136,9 @@ def _reason(doubts: Sequence[Finding], vocabulary: Vocabulary) -> str:
         return f"Declares {it}, which is not clearly seen."
     if doubt.finding == "missing":
         return f"{'Undeclared' if flagged else 'Perhaps undeclared'} goods that look like {it}."
-    return "The manifest may belong to another scan." if doubt.finding == "mismatch" else doubt.reason
+    if doubt.finding == "mismatch":
+        return "The manifest may belong to another scan." if flagged else "The manifest fits its scan poorly."
+    return doubt.reason
 
 
 def _all_clear(doubts: Sequence[Finding]) -> str:

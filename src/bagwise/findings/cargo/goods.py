@@ -19,6 +19,9 @@ from bagwise.regions.masks import bounding_box
 
 LISTED = 0.1
 """A lesser doubt gets neither a name nor a row."""
+EXPLAINED, EXPLAINED_IF_DESCRIBED = 0.6, 0.3
+"""Left-over goods are a word of the archive that would explain this share of them. One that explains less is
+often only a look-alike, unless its text fits best too."""
 DESCRIPTIONS = 3
 """A reason offers this many at most."""
 FITS, RUNNER_UP = 2, 0.8
@@ -113,25 +116,33 @@ class GoodsFindings:
 
     def _named(self, scan: int, regions: Bools) -> tuple[str, str]:
         """The word for the goods in these regions, if there is one, and a sentence on what they look like."""
-        if (word := self.model.known_as(self.cargo, scan, self.leftover[scan])) >= 0:
+        word, explained = self.model.known_as(self.cargo, scan, self.leftover[scan])
+        tags = [] if explained > EXPLAINED else self._likeliest(scan, regions)
+        first = self.result.checked.claims.column(tags[0]) if tags else -1
+        if explained > (EXPLAINED_IF_DESCRIBED if first == word else EXPLAINED):
             return self.result.labels[word], f"It looks like {self._quoted(self.result.labels[word])}."
         unknown = (
             "Nothing in the reference is like it" if self.result.has_reference else "No other scan shows it"
         )
-        tags, fit = self._descriptions
-        fits = fit(self.cargo.regions(scan)[regions]).mean(axis=1)
-        declared = set(map(self.result.checked.claims.column, self.result.checked.claims.tags(scan)))
-        ranked = highest(fits, DESCRIPTIONS + len(declared)) if len(fits) else ()
-        best = [at for at in ranked if self.result.checked.claims.column(tags[at]) not in declared][
-            :DESCRIPTIONS
-        ]
-        best = [at for at in best if fits[at] > max(FITS, RUNNER_UP * fits[best[0]])]
-        if not best:
+        if not tags:
             return "", f"{unknown}."
-        tag, likely = tags[best[0]], ", then ".join(self._quoted(tags[at]) for at in best)
         # A word of the archive that fits by its text, but not by its look, is only the nearest that it knows.
-        is_known = self.model.is_familiar(self.result.checked.claims.column(tag))
-        return "" if is_known else tag, f"{unknown}; the likeliest description is {likely}."
+        tag = "" if self.model.is_familiar(first) else tags[0]
+        return tag, f"{unknown}; the likeliest description is {', then '.join(map(self._quoted, tags))}."
+
+    def _likeliest(self, scan: int, regions: Bools) -> list[str]:
+        """The descriptions that fit these regions well, other than the declared ones."""
+        claims, (tags, fit) = self.result.checked.claims, self._descriptions
+        fits, declared = (
+            fit(self.cargo.regions(scan)[regions]).mean(axis=1),
+            set(map(claims.column, claims.tags(scan))),
+        )
+        best = [
+            at
+            for at in highest(fits, DESCRIPTIONS + len(declared))
+            if claims.column(tags[at]) not in declared
+        ]
+        return [tags[at] for at in best[:DESCRIPTIONS] if fits[at] > max(FITS, RUNNER_UP * fits[best[0]])]
 
     @cached_property
     def _descriptions(self) -> tuple[Sequence[str], Callable[[Floats], Floats]]:
@@ -148,8 +159,10 @@ def quoted(vocabulary: Vocabulary, tag: str) -> str:
 
 
 def _what(place: Box | None) -> str:
-    if place is None or place.right - place.left > 2 / 3:
-        return "some of the load"
+    if place is None:
+        return "what the scan shows"
+    if place.right - place.left > 2 / 3:
+        return "what lies across the scan"
     return (
         f"what is {('on the left', 'in the middle', 'on the right')[int(1.5 * (place.left + place.right))]}"
     )
