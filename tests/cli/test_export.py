@@ -86,9 +86,7 @@ def test_suggestions_above_a_probability_are_exported_as_predictions(tmp_path):
         return {own["image"]: own for own in records}
 
     records = predicted(found.probability / 2)
-    assert records[first]["tags"] == world.tags[first] and dropped[first] in str(
-        records[first]["predictions"]
-    )
+    assert records[first]["tags"] == world.tags[first] and dropped[first] in str(records[first]["predicted"])
     assert dropped[second] not in str(records[second])
     assert dropped[first] not in str(predicted(1)[first])
 

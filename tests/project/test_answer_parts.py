@@ -116,6 +116,17 @@ def test_a_refused_proposal_settles_its_neighbours_and_adds_nothing(boxed):
     assert not now.settles(doubt("missing box", "owl", LEFT))
 
 
+def test_a_box_is_added_where_one_was_removed_but_not_twice_once_the_source_has_it(boxed):
+    near, refined = Box(0, 0, 0.25, 0.45), Box(0, 0, 0.25, 0.375)
+    boxed.answer(doubt("wrong box", "cow", LEFT), True)
+    boxed.answer(doubt("missing box", "cow", near), True)
+    assert objects(boxed)[-1] == ("cow", near)
+    resave(boxed, coco([("cow", refined)]))
+    assert objects(boxed) == [("cow", refined)]
+    boxed.answer(doubt("wrong box", "cow", refined), True)
+    assert objects(boxed) == []
+
+
 def test_answers_about_tags_reach_their_boxes(boxed):
     boxed.answer(doubt("wrong", "cow"), True, replacement="horse")
     boxed.tag("00.png", "hen", False)

@@ -16,7 +16,6 @@ from starlette.testclient import TestClient
 from bagwise import InputError, Project
 from bagwise.demo.goods import GOODS
 from bagwise.demo.scans import draw_scans
-from bagwise.formats.options import ReadOptions
 from bagwise.project.check.inspection import Arrival, Inspector, Item
 from bagwise.service import app
 from bagwise.web.server import Listener
@@ -52,7 +51,7 @@ def port(indexed_scans, tmp_path_factory):
 
 
 def inspector_of(archive, **options):
-    return Inspector(Project.open(archive).workspace, ReadOptions(), **options)
+    return Inspector(Project.open(archive).workspace, **options)
 
 
 @pytest.fixture(scope="module")

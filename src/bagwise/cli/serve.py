@@ -6,6 +6,7 @@ import click
 
 from bagwise.cli.folder import project_of_folder
 from bagwise.cli.tag_options import tag_options
+from bagwise.core.words import counted
 
 if TYPE_CHECKING:
     from bagwise.formats.options import ReadOptions
@@ -68,18 +69,18 @@ def command(
     from bagwise.service.app import create_app
     from bagwise.web.server import Listener
 
-    inspector = inspection.Inspector(
-        project.workspace, options, keep=Path(keep) if keep else None, **checking
-    )
+    project.workspace.read_tags(options)
+    inspection.log.info("Learning from the archive's %s.", counted(len(project.workspace.collection), "scan"))
+    # A check's notes are for one run at a terminal. Only those on the archive go on.
+    inspection.log.setLevel(inspection.log.getEffectiveLevel())
+    logging.getLogger("bagwise").setLevel(logging.WARNING)
+    inspector = inspection.Inspector(project.workspace, keep=Path(keep) if keep else None, **checking)
     listener = Listener(
         lambda token: create_app(inspector, token=token, max_bytes=max_size * 2**20, queue=queue),
         host=host,
         port=port,
         usual_port=USUAL_PORT,
     )
-    # A check's notes are for one run at a terminal. Only those on the archive go on.
-    inspection.log.setLevel(inspection.log.getEffectiveLevel())
-    logging.getLogger("bagwise").setLevel(logging.WARNING)
     click.echo(listener.url)
     if listener.token:
         click.echo("Send the link's token as `Authorization: Bearer TOKEN`. It is not encrypted.", err=True)

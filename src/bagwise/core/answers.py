@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -172,7 +172,7 @@ def merged_words(answers: Iterable[Answer], canonical: Callable[[str], str] = wo
 
 
 def other_spellings(
-    word: str, merged: dict[str, str], canonical: Callable[[str], str] = word_key
+    word: str, merged: Mapping[str, str], canonical: Callable[[str], str] = word_key
 ) -> tuple[str, ...]:
     """The canonical words that `merged` makes one with `word`."""
     key = canonical(word)

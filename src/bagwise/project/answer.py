@@ -14,7 +14,7 @@ from bagwise.core.words import word_key
 from bagwise.findings.kinds import KINDS, kind_named
 from bagwise.formats.values import number
 from bagwise.images.fingerprint import earlier_fingerprint
-from bagwise.project.corrected_image import CaptionState, CorrectedImage, ObjectState, find_phrase
+from bagwise.project.corrected_image import CaptionState, CorrectedImage, ObjectState, Spellings, find_phrase
 from bagwise.project.workspace import Workspace
 
 
@@ -85,7 +85,7 @@ class Answering:
             "word": word,
             "replacement": replacement.strip(),
             "claimed": self.claims(image, word),
-            "spellings": other_spellings(word, self._merged, self._canonical),
+            "spellings": other_spellings(word, self._spellings.merged, self._canonical),
         }
         return [self._about("tag", applies, view, **fields) for view in self._views(image)]
 
@@ -246,14 +246,15 @@ class Answering:
         return self._about(subject, yes, image, word=word, box=box, **which, **fields)
 
     def _source(self, image: str) -> CorrectedImage:
-        return CorrectedImage(image, self._tagging, self._merged)
+        return CorrectedImage(image, self._tagging, self._spellings)
 
     def _key(self, word: str) -> str:
-        return self._canonical(self._merged.get(self._canonical(word), word))
+        return self._spellings.key(word)
 
     @cached_property
-    def _merged(self) -> dict[str, str]:
-        return merged_words(self._workspace.records.answers("merge"), self._canonical)
+    def _spellings(self) -> Spellings:
+        merged = merged_words(self._workspace.records.answers("merge"), self._canonical)
+        return Spellings(self._tagging.vocabulary, merged)
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:

@@ -1,11 +1,13 @@
 """What the answers about one image make of its tags, boxes, captions and amounts."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from bagwise.core.answers import Answer
-from bagwise.core.tags import Amount, Annotation, Box, Tagging
+from bagwise.core.tags import Amount, Annotation, Box, Tagging, Vocabulary
 
 SAME_CORNER = 2e-5
 """A findings file gives corners to five places. This is a fifth of a pixel in 10,000."""
@@ -25,6 +27,8 @@ class ObjectState:
     present: bool = True
     class_answered: bool = False
     fits: bool | None = None
+    beside: Sequence[Annotation] = ()
+    """For an added one, the source's untouched objects. If it is among them, the source has taken it in."""
 
 
 @dataclass
@@ -35,12 +39,24 @@ class CaptionState:
     answered: bool = False
 
 
+class Spellings:
+    """Words under today's merges. A few words recur in every image, so each is worked out once."""
+
+    def __init__(self, vocabulary: Vocabulary, merged: Mapping[str, str]) -> None:
+        self.merged = merged
+        self.canonical = canonical = cache(vocabulary.canonical)
+        self.shown = shown = cache(lambda word: merged.get(canonical(word), word))
+        """The spelling that a person sees."""
+        self.key = cache(lambda word: canonical(shown(word)))
+        """What all the words that are shown as one have in common."""
+
+
 class CorrectedImage:
     """Answers act on the source's own spellings, as they were merged then. Today's merges come last."""
 
-    def __init__(self, image: str, tagging: Tagging, merged: Mapping[str, str]) -> None:
-        self.image, self._tagging, self._merged = image, tagging, merged
-        self._canonical = tagging.vocabulary.canonical
+    def __init__(self, image: str, tagging: Tagging, spellings: Spellings) -> None:
+        self.image, self._tagging = image, tagging
+        self._canonical, self.shown, self.key = spellings.canonical, spellings.shown, spellings.key
         self.claims = tagging.tag_sets.get(image, ())
         self._added: dict[str, str] = {}
         self._said: dict[str, bool] = {}
@@ -49,10 +65,10 @@ class CorrectedImage:
         self.conflicts: dict[str, Answer] = {}
         """By the canonical word that is shown."""
         self.objects: list[ObjectState] = []
+        seen = Counter[tuple[str, Box]]()
         for own in tagging.objects.get(image, ()):
-            self.objects.append(
-                ObjectState(own, own, sum(each.first[:2] == own[:2] for each in self.objects))
-            )
+            self.objects.append(ObjectState(own, own, seen[own.word, own.box]))
+            seen[own.word, own.box] += 1
         self.captions = [CaptionState(text, text) for text in tagging.captions.get(image, ())]
         self.phrases: dict[str, bool] = {}
         """Whether a phrase that still stands in a caption is true."""
@@ -80,12 +96,6 @@ class CorrectedImage:
     def tag_set(self) -> tuple[str, ...]:
         """What an answer about the whole of the source's tag set is given on."""
         return tuple(sorted(set(map(self._canonical, self.claims))))
-
-    def shown(self, word: str) -> str:
-        return self._merged.get(self._canonical(word), word)
-
-    def key(self, word: str) -> str:
-        return self._canonical(self.shown(word))
 
     def tags(self) -> tuple[str, ...]:
         boxed = {self._canonical(each.now.word): each.now.word for each in self.objects if self.stands(each)}
@@ -119,7 +129,7 @@ class CorrectedImage:
 
     def stands(self, state: ObjectState) -> bool:
         confirmed = state.class_answered or self._said.get(self._canonical(state.now.word))
-        return state.present and bool(confirmed or not self._rejected)
+        return state.present and not self._is_taken_in(state) and bool(confirmed or not self._rejected)
 
     def annotation(self, state: ObjectState) -> Annotation:
         return state.now._replace(word=self.shown(state.now.word))
@@ -130,8 +140,11 @@ class CorrectedImage:
         def is_it(own: Annotation) -> bool:
             return same_box(own.box, named.box) and self.key(own.word) == self.key(named.word)
 
-        now = [each for each in self.objects if is_it(each.now)]
-        return now or [each for each in self.objects if is_it(each.first)]
+        states = [each for each in self.objects if not self._is_taken_in(each)]
+        return [each for each in states if is_it(each.now)] or [each for each in states if is_it(each.first)]
+
+    def _is_taken_in(self, state: ObjectState) -> bool:
+        return any(self.same_object(own, state.now) for own in state.beside)
 
     def _tag(self, answer: Answer, is_twin: bool) -> None:
         key, shown = self._canonical(answer.word), self.key(answer.word)
@@ -165,22 +178,22 @@ class CorrectedImage:
 
     def _box(self, answer: Answer) -> bool:
         assert answer.box
-        named = Annotation(answer.word, answer.box)
         state = next((each for each in self.objects if self._is_named(each, answer)), None)
         if state is None:
-            now = Annotation(answer.replacement or answer.word, answer.new_box or answer.box)
-            if answer.claimed or any(
-                self.same_object(each.first, now) for each in self.objects if each.claimed
-            ):
-                return False  # The source was edited, or has taken the box in.
-            self.objects.append(state := ObjectState(named, named, claimed=False, present=False))
+            if answer.claimed:
+                return False
+            named = Annotation(answer.word, answer.box)
+            beside = [
+                each.first
+                for each in self.objects
+                if each.claimed and each.present and each.now == each.first
+            ]
+            self.objects.append(
+                state := ObjectState(named, named, claimed=False, present=False, beside=beside)
+            )
         if answer.about == "corners":
             state.now = state.now._replace(box=answer.new_box or state.first.box)
             state.fits = answer.yes or bool(answer.new_box)
-            if not state.claimed and any(
-                self.same_object(each.first, state.now) for each in self.objects if each.claimed
-            ):
-                state.present = False
         else:
             state.now = state.now._replace(word=answer.replacement or state.first.word)
             state.present, state.class_answered = answer.yes or bool(answer.replacement), True
@@ -195,7 +208,7 @@ class CorrectedImage:
         )
 
     def same_object(self, one: Annotation, other: Annotation) -> bool:
-        return self.key(one.word) == self.key(other.word) and overlap(one.box, other.box) > SAME_OBJECT
+        return self.key(one.word) == self.key(other.word) and one.box.overlap(other.box) > SAME_OBJECT
 
     def _caption(self, answer: Answer) -> bool:
         states = [each for each in self.captions if each.first == answer.word]
@@ -220,16 +233,6 @@ class CorrectedImage:
 
 def same_box(one: Box, other: Box) -> bool:
     return all(abs(a - b) <= SAME_CORNER for a, b in zip(one, other, strict=True))
-
-
-def overlap(one: Box, other: Box) -> float:
-    """Intersection over union."""
-
-    def area(left: float, top: float, right: float, bottom: float) -> float:
-        return max(0, right - left) * max(0, bottom - top)
-
-    shared = area(*map(max, one[:2], other[:2]), *map(min, one[2:], other[2:]))
-    return shared and shared / (area(*one) + area(*other) - shared)
 
 
 def find_phrase(phrase: str, caption: str) -> re.Match[str] | None:

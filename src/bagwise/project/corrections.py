@@ -11,7 +11,7 @@ from bagwise.core.findings import Finding
 from bagwise.core.tags import Amount, Annotation, BoxEdit, Tagging, TagSets
 from bagwise.findings.kinds import KINDS
 from bagwise.images.fingerprint import earlier_fingerprint
-from bagwise.project.corrected_image import CorrectedImage, find_phrase, same_box
+from bagwise.project.corrected_image import CorrectedImage, Spellings, find_phrase, same_box
 
 
 @dataclass(kw_only=True)
@@ -103,9 +103,11 @@ def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Ans
         tagging=tagging,
     )
 
+    spellings = Spellings(tagging.vocabulary, result.merged)
+
     def touch(image: str) -> CorrectedImage:
         if image not in result.touched:
-            result.touched[image] = CorrectedImage(image, tagging, result.merged)
+            result.touched[image] = CorrectedImage(image, tagging, spellings)
         return result.touched[image]
 
     holders = _holders(pictures, chain.from_iterable((each.picture, each.copy_of) for each in answers))
@@ -203,7 +205,7 @@ def _take_amounts(result: Corrections, state: CorrectedImage) -> None:
                 result.unmended.append(Target(image, now_word))
 
 
-def _settles_box(state: CorrectedImage, finding: Finding) -> bool:
+def _settles_box(state: CorrectedImage, Spellings, finding: Finding) -> bool:
     assert finding.box
     named = Annotation(finding.tag, finding.box)
     if finding.finding == "missing box":

@@ -204,7 +204,7 @@ def _suggested(findings: Iterable[Finding], above: float) -> Iterator[Prediction
 
 def _by_image(predictions: Iterable[Prediction], corrections: Corrections) -> dict[str, list[Prediction]]:
     """Without those that a person's answer speaks against."""
-    by_image, canonical = defaultdict(list), corrections.tagging.vocabulary.canonical
+    by_image, canonical = defaultdict[str, list[Prediction]](list), corrections.tagging.vocabulary.canonical
     for own in predictions:
         key = own.image, canonical(own.word)
         if (

@@ -68,7 +68,7 @@ def create_app(inspector: Inspector, *, token: str | None, max_bytes: int, queue
         for code, text in (_REFUSALS | {"4XX": "Any other fault."}).items()
     }
 
-    @app.post("/v1/check", responses=refusals)
+    @app.post("/v1/check", responses=refusals, response_description="It was judged.")
     async def check(
         scans: Annotated[
             list[UploadFile], File(description=f"The consignment's views: up to {MAX_SCANS} images.")
@@ -87,7 +87,7 @@ def create_app(inspector: Inspector, *, token: str | None, max_bytes: int, queue
         name = consignment.strip() or Path(next(iter(files))).stem
         return Reply.of(await asyncio.wrap_future(batches.inspect(Arrival(name, files, read_items(items)))))
 
-    @app.get("/v1/status")
+    @app.get("/v1/status", response_description="It is up.")
     async def status() -> Status:
         """Whether the service is up, and which archive it uses."""
         scans = len(inspector.reference.fitted()[0].collection)

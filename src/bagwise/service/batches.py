@@ -1,8 +1,10 @@
-"""Checking together the consignments that wait together. Nobody waits for a batch to fill."""
+"""Checking together the consignments that wait together. An idle service starts on one at once."""
 
+import math
+import threading
+import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 
 from bagwise.core.errors import BagwiseError
 from bagwise.project.check.inspection import Arrival, Inspection, Inspector
@@ -11,13 +13,18 @@ WORKERS = 2
 """Each encodes on all cores. The second keeps them busy while the first is in its check's serial part."""
 MAX_BATCH = 16
 """A check's fixed cost is a third of encoding one scan, so larger batches only lengthen the wait."""
+LINGER = 0.03
+"""Seconds, about that fixed cost. While the cores have other work, it pays to wait so long for company."""
+
+Job = tuple[Arrival, Future[Inspection]]
 
 
 class Batches(ThreadPoolExecutor):
     def __init__(self, inspector: Inspector) -> None:
         super().__init__(WORKERS)
         self._inspector = inspector
-        self._waiting: deque[tuple[Arrival, Future[Inspection]]] = deque()
+        self._waiting: deque[Job] = deque()
+        self._running, self._lock = 0, threading.Lock()
 
     def inspect(self, arrival: Arrival) -> Future[Inspection]:
         self._waiting.append((arrival, future := Future[Inspection]()))
@@ -25,11 +32,20 @@ class Batches(ThreadPoolExecutor):
         return future
 
     def _take_waiting(self) -> None:
-        batch: list[tuple[Arrival, Future[Inspection]]] = []
-        with suppress(IndexError):  # An earlier call may have taken them all.
-            while len(batch) < MAX_BATCH:
-                if (job := self._waiting.popleft())[1].set_running_or_notify_cancel():
-                    batch.append(job)
+        if self._running and self._waiting:
+            time.sleep(LINGER)
+        with self._lock:  # A fair share: else one worker would take nearly all, and the other single ones.
+            share = math.ceil((len(self._waiting) + self._running) / WORKERS)
+            taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), share, MAX_BATCH))]
+            batch = [job for job in taken if job[1].set_running_or_notify_cancel()]
+            self._running += len(batch)
+        try:
+            self._check(batch)
+        finally:
+            with self._lock:
+                self._running -= len(batch)
+
+    def _check(self, batch: list[Job]) -> None:
         try:
             outcomes = self._inspector.inspect([arrival for arrival, _ in batch])
         except Exception as error:  # A bug. Its requests must not wait for ever.

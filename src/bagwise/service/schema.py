@@ -1,5 +1,6 @@
 """What a request may say, and what a reply holds. The descriptions are those of the OpenAPI page."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -39,13 +40,13 @@ class Doubt(BaseModel):
     flagged: Flag
     suggestion: str
     reason: str
-    place: list[float] | None = Field(
+    place: Sequence[float] | None = Field(
         description="Of flagged goods: left, top, right and bottom, from 0 to 1."
     )
 
 
 class Reply(BaseModel):
-    """A consignment's line of `check --consignments`, with its findings."""
+    """A consignment's line of check --consignments, with its findings."""
 
     consignment: str
     risk: float = Field(description="From 0 to 1.")

@@ -109,14 +109,13 @@ class Inspector:
     def __init__(
         self,
         archive: Workspace,
-        source: ReadOptions,
         *,
         threshold: float = THRESHOLD,
         false_alarms: float | None = None,
         watch_for: Sequence[str] = (),
         keep: Path | None = None,
     ) -> None:
-        """`source` says how to read the archive. With `keep`, each consignment gets a folder there."""
+        """With `keep`, each consignment gets a folder there."""
         if archive.vectors_file:
             cause = "it is indexed by your own vectors, with which new scans cannot be compared"
             raise bad_file(archive.folder, cause=cause, fix="Run `bagwise index --no-vectors`")
@@ -127,7 +126,6 @@ class Inspector:
             with writing(keep):
                 keep.mkdir(parents=True, exist_ok=True)
         check_budget(false_alarms, has_reference=True)
-        archive.read_tags(source)
         self._archive, self._options, self._keep = archive, CheckOptions(threshold=threshold), keep
         self._watch_for, self._false_alarms = watch_for or CheckSettings(archive).watch_for, false_alarms
         self.reference, self.fitted_at = self._fitted(), datetime.now(UTC)
