@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from bagwise.core.errors import bad_file, bad_row
 from bagwise.core.tags import Box, Tagging
-from bagwise.formats.annotations.coco import Category, Id, Picture
+from bagwise.formats.annotations.coco import Category, CocoImage, Id
 from bagwise.formats.annotations.yolo import read_labels
 from bagwise.formats.annotations.yolo_config import Config
 from bagwise.formats.names import ImageNames
@@ -43,7 +43,7 @@ class Result(Struct, gc=False):
 class Catalogue(Struct):
     """What the ids of a COCO file stand for."""
 
-    images: list[Picture] = []
+    images: list[CocoImage] = []
     categories: list[Category] = []
 
 
@@ -88,7 +88,7 @@ def _coco(path: Path, names: ImageNames, tagging: Tagging) -> Iterator[tuple[str
     if not (catalogues and content.images and content.categories) and tagging.format == "coco":
         encoding = tagging.options.get("encoding")
         catalogues += [parse_json(read_text(file, encoding), Catalogue, file) for file in _sources(tagging)]
-    pictures: dict[str, list[Picture]] = defaultdict(list)
+    pictures: dict[str, list[CocoImage]] = defaultdict(list)
     for catalogue in catalogues[:1] if catalogues[:1] == [content] and content.images else catalogues:
         for picture in catalogue.images:
             pictures[str(picture.id)].append(picture)
@@ -100,7 +100,7 @@ def _coco(path: Path, names: ImageNames, tagging: Tagging) -> Iterator[tuple[str
         if len({picture.name for picture in pictures[id]}) > 1:
             cause = f"its image_id {id} stands for different images in the source's files"
             raise bad_file(path, cause=cause, fix="Check one split at a time, naming its file with --tags")
-        stated[id] = pictures[id][0] if pictures[id] else Picture(id, file_name=id)
+        stated[id] = pictures[id][0] if pictures[id] else CocoImage(id, file_name=id)
     images = names.match([picture.name for picture in stated.values()], path).images
     for number, result in enumerate(results, 1):
         picture, where = stated[str(result.image_id)], f"{path}, detection {number}"

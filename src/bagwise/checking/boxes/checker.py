@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from bagwise.checking.boxes.classes import ClassModel, Crops, sample_crops
+from bagwise.checking.boxes.classes import ClassModel, Crops, CropSample, sample_crops
 from bagwise.checking.boxes.detector import Detector, TokenSample, sample_tokens
-from bagwise.checking.boxes.edges import EdgeEvidence, EdgeModel, UsualSizes, sample_edges
+from bagwise.checking.boxes.edges import EdgeModel, EdgeSample, sample_edges
 from bagwise.checking.boxes.geometry import sides
 from bagwise.checking.boxes.inputs import BoxedImage, TokenProjection, joined, log_sides
 from bagwise.checking.boxes.missing import Candidates, MissingModel, find_candidates
+from bagwise.checking.boxes.profiles import EdgeEvidence, UsualSizes
 from bagwise.core.arrays import Bools, Floats, Ints, spread
 from bagwise.core.parallel import map_on_threads, one_blas_thread
 from bagwise.core.progress import progress
@@ -33,8 +34,6 @@ class ClaimScores(NamedTuple):
     wrong: Floats
     rival: Ints
     """The likeliest other class, or −1 for nothing at all."""
-    rival_share: Floats
-    """The probability that the rival is right, if the class is wrong."""
     evidence: Ints
     """Which of `classes.EVIDENCE` speaks most for the rival."""
     loose: Floats
@@ -105,7 +104,7 @@ class BoxChecker:
         with one_blas_thread():
             observer = _fit_observer(load, chosen, names)
             observed = list(_each(lambda at: observer(load(at)), chosen, "Looking for missing boxes"))
-            checker = cls(observer, MissingModel.fit([candidates for _, candidates in observed]))
+            checker = cls(observer, MissingModel.fit(joined(candidates for _, candidates in observed)))
             return checker, {at: checker._scores(*each) for at, each in zip(chosen, observed, strict=True)}
 
     def score(self, load: Load, positions: Sequence[int]) -> Iterator[ImageScores]:
@@ -137,7 +136,7 @@ def _fit_observer(load: Load, chosen: list[int], names: Floats) -> Observer:
     few = [chosen[at] for at in spread(len(chosen), PROJECTION_IMAGES)]
     projection = TokenProjection.of(np.vstack([load(at).flat[at % 3 :: 3] for at in few]))
 
-    def first_look(at: int) -> tuple[TokenSample, Any, tuple[Floats, Ints, Ints]]:
+    def first_look(at: int) -> tuple[TokenSample, CropSample, tuple[Floats, Ints, Ints]]:
         image, rng = projection(load(at)), np.random.default_rng(at)
         sizes = log_sides(image.boxes, image.aspect), image.classes, np.full(len(image.boxes), image.fold)
         return sample_tokens(image, rng), sample_crops(image, _learnt_boxes(len(image.boxes)), rng), sizes
@@ -147,7 +146,7 @@ def _fit_observer(load: Load, chosen: list[int], names: Floats) -> Observer:
     usual = UsualSizes.of(*(np.concatenate(column) for column in zip(*sizes, strict=True)), len(names))
     del tokens, crops
 
-    def second_look(at: int) -> Any:
+    def second_look(at: int) -> EdgeSample:
         image, rng = projection(load(at)), np.random.default_rng(at)
         return sample_edges(EdgeEvidence(image, detector(image), usual), _learnt_boxes(len(image.boxes)), rng)
 

@@ -9,18 +9,22 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from bagwise.checking.boxes.geometry import areas, box_weights, intersections, iou, sides
-from bagwise.checking.boxes.inputs import BoxedImage, drawn_to_usual, log_sides
+from bagwise.checking.boxes.confusions import meant_classes
+from bagwise.checking.boxes.geometry import areas, box_weights, coverage, intersections, iou, sides
+from bagwise.checking.boxes.inputs import TRULY_FAULTY, BoxedImage, drawn_to_usual, log_sides
 from bagwise.checking.boxes.noise import NoiseModel
 from bagwise.checking.classifier import roc_aucs
 from bagwise.checking.embedding import membership, row_of
 from bagwise.checking.ridge import Ridge
 from bagwise.core.arrays import Floats, Ints, spread, unit
+from bagwise.core.parallel import map_on_threads
 
 SIZE_SHARE = 0.15
 """Of the likeness of two boxes, what their size and shape decide."""
-FLOOR = 0.02
-"""Support below this is noise, which a logarithm would blow up."""
+LANDMARKS = 1000
+"""Every image's boxes are multiplied by a square matrix of this side."""
+SUPPORT_SCALE, FLOOR = 5, 0.02
+"""The first gives support a spread of about one. Below the second it is noise, which a logarithm would blow up."""
 BACKGROUND_SHARE = 0.3
 """Boxes around nothing, for each claimed box."""
 MOST_OF_A_GROUP = 300
@@ -45,7 +49,7 @@ class Crops(NamedTuple):
     @classmethod
     def of(cls, image: BoxedImage, boxes: Floats) -> Self:
         whole = box_weights(boxes, image.grid)
-        covered = np.minimum(whole * np.maximum(areas(boxes) * whole.shape[1], 1)[:, None], 1)
+        covered = coverage(boxes, image.grid)
         # What lies in a smaller box is more likely that thing than this one, as a cup on a table is.
         hidden = np.minimum((areas(boxes) < 0.7 * areas(boxes)[:, None]) @ covered, 1)
         weights = (whole + box_weights(boxes, image.grid, margin=-0.2)) * (1 - 0.8 * hidden)
@@ -103,7 +107,9 @@ class ClassScores:
         centred = unit(names - names.mean(axis=0)) * names.any(axis=1, keepdims=True)
         relatives = np.exp(5 * (centred @ centred.T - 1)) * (1 - np.eye(len(names), dtype=np.float32))
         relatives /= relatives.sum(axis=0) + 1e-12
-        ridge = Ridge.fit(sample.points, csr_array(membership(sample.classes, len(names) + 1).T))
+        ridge = Ridge.fit(
+            sample.points, csr_array(membership(sample.classes, len(names) + 1).T), most_landmarks=LANDMARKS
+        )
         usual_words = sample.words.mean(axis=0)
         return cls(
             ridge, sample.points, sample.classes, sample.groups, usual_words, np.pad(relatives, (0, 1))
@@ -128,7 +134,7 @@ class ClassScores:
         examples = np.bincount(self.classes[self.groups != group], minlength=support.shape[1])
         words = np.pad(50 * (seen.words - self.usual_words), ((0, 0), (0, 1)))
         scores = np.broadcast_arrays(
-            5 * support,
+            SUPPORT_SCALE * support,
             np.log(support.clip(0) + FLOOR),
             np.log((support @ self.relatives).clip(0) + FLOOR),
             np.log(examples + 0.5),
@@ -149,18 +155,28 @@ class ClassModel:
 
     @classmethod
     def fit(cls, sample: CropSample, names: Floats) -> Self:
-        groups = np.unique(sample.groups, return_inverse=True)[1]
-        members = membership(groups, groups.max() + 1)
-        rows = [row_of(members, group) for group in range(members.shape[0])]
-        rows = [own[spread(len(own), MOST_OF_A_GROUP)] for own in rows]
-        scores = ClassScores.fit(CropSample(*(column[np.concatenate(rows)] for column in sample)), names)
-        most = max(len(rows) * MOST_SCORES // (len(scores.classes) * len(names)), 1)
-        rows = [rows[at] for at in spread(len(rows), most)]
-        held_out = np.concatenate(
-            [scores(Crops(*(column[own] for column in sample[:3])), sample.groups[own[0]]) for own in rows]
+        sample = _rows_of(
+            sample, np.concatenate([own[spread(len(own), MOST_OF_A_GROUP)] for own in _by_group(sample)])
         )
-        labels = sample.classes[np.concatenate(rows)]
-        noise = NoiseModel.fit(held_out, labels)
+        scores, groups = ClassScores.fit(sample, names), _by_group(sample)
+        most = max(len(groups) * MOST_SCORES // (len(sample.classes) * len(names)), 1)
+        groups = [groups[at] for at in spread(len(groups), most)]
+        rows = np.concatenate(groups)
+        given = sample.classes[rows]
+
+        def score_groups() -> Floats:
+            parts = (_rows_of(sample, own) for own in groups)
+            return np.concatenate(
+                list(map_on_threads(lambda part: scores(Crops(*part[:3]), part.groups[0]), parts))
+            )
+
+        held_out = score_groups()
+        labels = meant_classes(given, held_out[..., 0] / SUPPORT_SCALE, sample.words[rows])
+        if (labels != given).any():
+            sample.classes[rows] = labels
+            scores = ClassScores.fit(sample, names)
+            held_out = score_groups()
+        noise = NoiseModel.fit(held_out, given, suspected=labels)
         prior, is_given = noise.prior(held_out), labels[:, None] == np.arange(len(names) + 1)
         aucs, _ = roc_aucs(
             prior[is_given], prior[~is_given], labels, np.nonzero(~is_given)[1], len(names) + 1
@@ -168,12 +184,22 @@ class ClassModel:
         cases = is_given.sum(axis=0)[:-1]
         return cls(scores, noise, drawn_to_usual(aucs[:-1], cases))
 
-    def doubts(self, scores: Floats, classes: Ints) -> tuple[Floats, Ints, Floats, Ints]:
-        """For claimed boxes: the first four columns of `checker.ClaimScores`."""
+    def doubts(self, scores: Floats, classes: Ints) -> tuple[Floats, Ints, Ints]:
+        """For claimed boxes: the first three columns of `checker.ClaimScores`."""
         rows, others = np.arange(len(classes)), self.noise.beliefs(scores, classes)
-        others[rows, classes] = 0
+        right, others[rows, classes] = others[rows, classes], 0
+        others *= TRULY_FAULTY / (TRULY_FAULTY * others.sum(axis=1) + right)[:, None]
         wrong, rival = others.sum(axis=1), others.argmax(axis=1)
         lead = (scores[rows, rival] - scores[rows, classes]) * self.noise.weights
         evidence = (lead @ np.eye(len(EVIDENCE))[SOURCES]).argmax(axis=1)
-        share = others[rows, rival] / (wrong + 1e-300)
-        return wrong, np.where(rival == others.shape[1] - 1, -1, rival), share, evidence
+        return wrong, np.where(rival == others.shape[1] - 1, -1, rival), evidence
+
+
+def _by_group(sample: CropSample) -> list[Ints]:
+    numbers, groups = np.unique(sample.groups, return_inverse=True)
+    members = membership(groups, len(numbers))
+    return [row_of(members, group) for group in range(len(numbers))]
+
+
+def _rows_of(sample: CropSample, rows: Ints) -> CropSample:
+    return CropSample(*(column[rows] for column in sample))

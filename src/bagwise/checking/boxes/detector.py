@@ -9,12 +9,14 @@ from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit, softmax
 
 from bagwise.checking.boxes.geometry import areas, on_image, sides
 from bagwise.checking.boxes.inputs import BoxedImage
 from bagwise.checking.boxes.network import Networks
 from bagwise.core.arrays import Floats, Ints, blocks
+from bagwise.regions.masks import regridded
 
 DIRECTIONS = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
 WINDOW = [(down, across) for down in range(-2, 3) for across in range(-2, 3) if down or across]
@@ -36,6 +38,8 @@ class DenseMaps(NamedTuple):
     centreness: Floats
     classes: Floats
     """Probabilities. The last column is the background's."""
+    objectness: Floats
+    """High in the middle of an object of any class."""
 
 
 class TokenSample(NamedTuple):
@@ -71,7 +75,8 @@ class Detector:
         outputs = self.networks(_features(image, np.arange(len(image.flat))), image.fold)
         reach = np.sinh(outputs[:, :4].clip(-2, 5)) * [-1, -1, 1, 1]
         boxes = on_image((np.tile(_centres(image.grid), 2) + reach) / np.tile(image.grid[::-1], 2))
-        return DenseMaps(boxes, expit(outputs[:, 4]), softmax(outputs[:, 5:], axis=1))
+        centreness, classes = expit(outputs[:, 4]), softmax(outputs[:, 5:], axis=1)
+        return DenseMaps(boxes, centreness, classes, centreness * (1 - classes[:, -1]))
 
 
 def sample_tokens(image: BoxedImage, rng: np.random.Generator) -> TokenSample:
@@ -107,7 +112,22 @@ def _features(image: BoxedImage, rows: Ints) -> Floats:
     likeness = np.vstack([_likeness(image, rows[block]) for block in blocks(max(len(rows), 1), 1024)])
     place = 3 * (_centres(image.grid)[rows] / image.grid[::-1] - 0.5)
     parts = [image.flat[rows], neighbours.reshape(len(rows), len(DIRECTIONS) * NEIGHBOUR_WIDTH)]
-    return np.hstack([*parts, likeness, place], dtype=np.float32)
+    return np.hstack([*parts, likeness, place, _patches(image, rows)], dtype=np.float32)
+
+
+def _patches(image: BoxedImage, rows: Ints) -> Floats:
+    """The brightness and the strength of edges in and around each token, less their means.
+
+    Tokens say little of where in their patch a thing ends, which decides the box of a small one.
+    """
+    grey = image.colours.mean(axis=0)
+    down, across = image.gradients.mean(axis=1)
+    parts = []
+    for layer in (grey / 30, np.sqrt(np.abs(down) + np.abs(across))):
+        cells = np.pad(regridded(layer, (3 * image.grid[0], 3 * image.grid[1])), 2, mode="edge")
+        windows = sliding_window_view(cells, (7, 7))[::3, ::3].reshape(len(image.flat), -1)[rows]
+        parts.append(windows - windows.mean(axis=1, keepdims=True))
+    return np.hstack(parts)
 
 
 def _likeness(image: BoxedImage, rows: Ints) -> Floats:

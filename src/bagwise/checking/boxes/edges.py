@@ -1,185 +1,37 @@
 """Whether a box fits: one network says of each of its edges how far off the object's edge is.
 
-It learns from claimed boxes and from decoys of them. An edge is described by profiles across it, turned so
-that all four look like a left edge. No profile is particular to a class, so rare classes learn from all.
+It learns from the claimed boxes and from decoys of them.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import softmax
 
-from bagwise.checking.boxes.detector import DenseMaps
 from bagwise.checking.boxes.geometry import (
-    THINNEST,
-    box_weights,
-    cell_weights,
     decoy_boxes,
     iou,
     on_image,
     sides,
 )
-from bagwise.checking.boxes.inputs import FOLDS, BoxedImage, drawn_to_usual, log_sides
+from bagwise.checking.boxes.inputs import TRULY_FAULTY, BoxedImage, drawn_to_usual
 from bagwise.checking.boxes.network import Networks
+from bagwise.checking.boxes.profiles import INWARDS, EdgeEvidence, edge_offsets
 from bagwise.checking.classifier import NoisyLogistic, roc_aucs
-from bagwise.core.arrays import Bools, Floats, Ints, blocks, unit
+from bagwise.core.arrays import Bools, Floats, Ints
 
-_STEPS_IN = np.array([0.045, 0.14, 0.26, 0.4, 0.6], np.float32)
-LINES = np.concatenate([-_STEPS_IN[::-1], _STEPS_IN, 1 - _STEPS_IN[2::-1], 1 + _STEPS_IN])
-"""They cut a box and its surroundings into cells, in shares of its side, which are finest at the edges."""
-ACROSS = 2 * len(_STEPS_IN) - 1
-"""The cells of a profile. Its middle one straddles the edge."""
 OFFSETS = np.array([-0.6, -0.4, -0.25, -0.12, 0, 0.12, 0.25, 0.4, 0.6], np.float32)
 """What the network chooses from: how far inwards the edge should move, in shares of the box's side."""
 IN_PLACE = len(OFFSETS) // 2
-INWARDS = np.array([1, 1, -1, -1], np.float32)
 DECOYS_EACH, DECOY_OVERLAP = 5, (0.2, 0.75)
+"""Wider than `LOOSE_BELOW`, so that it also learns to mend a box that is nearly right."""
 LOOSE_BELOW = 0.6
 """The IoU with the true box below which a box is loose. Careful people agree to about 0.85."""
 WORTH_MENDING = 0.1
 """A less doubtful box is moved one step, and not three."""
-HIDDEN, STEPS, NOISE = (128, 64), 700, 0.2
-
-
-@dataclass(frozen=True)
-class UsualSizes:
-    """The mean and spread of each class's size and shape, without each fold. Shape (folds, classes, 3)."""
-
-    means: Floats
-    spreads: Floats
-
-    @classmethod
-    def of(cls, log_sizes: Floats, classes: Ints, folds: Ints, count: int) -> Self:
-        """A class is drawn towards all boxes, as if it had four more."""
-        shapes, sums = _shapes(log_sizes), np.zeros((3, FOLDS, count, 3))
-        for power, total in enumerate(sums):
-            np.add.at(total, (folds, classes), shapes**power)
-            total[:] = total.sum(axis=0) - total + 4 * (shapes**power).mean(axis=0)
-        means = sums[1] / sums[0]
-        spreads = np.sqrt(np.maximum(sums[2] / sums[0] - means**2, 0) + 0.03**2)
-        return cls(means.astype(np.float32), spreads.astype(np.float32))
-
-
-@dataclass(frozen=True)
-class EdgeEvidence:
-    """What one image shows around any box."""
-
-    image: BoxedImage
-    maps: DenseMaps
-    sizes: UsualSizes
-
-    def features(self, boxes: Floats, classes: Ints, own: Ints) -> Floats:
-        """Shape (boxes, 4, features). `own` is the claimed box that each stands for, or −1."""
-        parts = []
-        for at in blocks(len(boxes), 256):
-            cells = np.hstack([self._token_cells(boxes[at], classes[at]), self._pixel_cells(boxes[at])])
-            sizes = self.size_features(boxes[at], classes[at], own[at])[:, None].repeat(4, axis=1)
-            parts.append(np.dstack([_profiles(cells), sizes, self._hints(boxes[at], classes[at], own[at])]))
-        return np.concatenate(parts, dtype=np.float32)
-
-    def _hints(self, boxes: Floats, classes: Ints, own: Ints) -> Floats:
-        """Per edge: where the detector would put it, whether its side is too long, and which edge it is."""
-        image, maps, peers = self.image, self.maps, self._peers(classes, own)
-        votes = box_weights(boxes, image.grid) * maps.centreness**2 + 1e-12
-        voted = np.arcsinh(3 * _offsets(boxes, votes / votes.sum(axis=1, keepdims=True) @ maps.boxes))
-        lengths, count = log_sides(boxes, image.aspect), peers.sum(axis=1, keepdims=True)
-        excess = np.arcsinh(
-            4 * (count * lengths - peers @ log_sides(image.boxes, image.aspect)) / (count + 0.3)
-        )
-        mean, spread = (each[image.fold, classes, 2] for each in (self.sizes.means, self.sizes.spreads))
-        too_wide = ((lengths[:, 0] - lengths[:, 1] - mean) / spread).clip(-5, 5)
-        at_border = 2.0 * (np.abs(boxes - [0, 0, 1, 1]) < THINNEST)
-        hints = [
-            *(np.roll(each, turn, axis=1) for each in (voted, at_border) for turn in (0, 2)),
-            *(np.tile(each, 2) for each in (lengths, excess, excess[:, ::-1])),
-            too_wide[:, None] * [1, -1, 1, -1],
-            np.array([0, 1, 0, 1]),
-            np.array([0, 1, 0, -1]),
-        ]
-        return np.stack(np.broadcast_arrays(*hints), axis=2, dtype=np.float32)
-
-    def _peers(self, classes: Ints, own: Ints) -> Bools:
-        """The image's other boxes of each box's class."""
-        theirs = self.image.classes
-        return (classes[:, None] == theirs) & (own[:, None] != np.arange(len(theirs)))
-
-    def size_features(self, boxes: Floats, classes: Ints, own: Ints) -> Floats:
-        """A box's size and shape beside those of its class: in the collection, and in this image."""
-        image = self.image
-        ours, theirs = log_sides(boxes, image.aspect), log_sides(image.boxes, image.aspect)
-        shapes = _shapes(ours)
-        means, spreads = self.sizes.means[image.fold, classes], self.sizes.spreads[image.fold, classes]
-        peers = self._peers(classes, own)
-        count = peers.sum(axis=1, keepdims=True)
-        unlike = np.where(peers, np.abs(ours[:, None] - theirs).sum(axis=2), 3)
-        nearest = np.sort(np.pad(unlike, ((0, 0), (0, 3)), constant_values=3), axis=1)[:, :3]
-        departure = (count * shapes - peers @ _shapes(theirs)) / (count + 0.3)
-        overlaps = iou(boxes[:, None], image.boxes) * peers
-        return np.hstack(
-            [
-                shapes[:, :2],
-                ((shapes - means) / spreads).clip(-5, 5),
-                means,
-                np.log(spreads),
-                np.log(nearest + 0.05),
-                np.arcsinh(4 * departure),
-                np.log1p(count),
-                5 * overlaps.max(axis=1, initial=0, keepdims=True),
-            ],
-            dtype=np.float32,
-        )
-
-    def _token_cells(self, boxes: Floats, classes: Ints) -> Floats:
-        """Shape (boxes, maps, cells, cells). The factors give each map a spread of about one."""
-        image, maps, directions = self.image, self.maps, self.image.directions
-        core, whole, wide = (box_weights(boxes, image.grid, margin=m) @ directions for m in (-0.2, 0, 0.6))
-        layers = np.broadcast_arrays(
-            3 * unit(core) @ directions.T - 1,
-            3 * unit(whole - wide) @ directions.T,
-            3 * maps.classes[:, classes].T,
-            2 * (1 - maps.classes[:, -1]),
-            4 * maps.centreness,
-            3 * iou(boxes[:, None], maps.boxes),
-            np.float32(1),  # Where the image ends.
-        )
-        rows, columns = cell_weights(boxes, LINES, image.grid)
-        stacked = np.stack(layers, axis=1).reshape(len(boxes), -1, *image.grid)
-        return rows[:, None] @ stacked @ columns[:, None].swapaxes(2, 3)
-
-    def _pixel_cells(self, boxes: Floats) -> Floats:
-        """The same for the pixels' gradients, across and down in turn, in units of their usual strength."""
-        sums = self._gradient_sums
-        size = np.array(sums.shape[1::-1]) - 1
-        ends = (boxes[:, :2, None] + sides(boxes)[..., None] * LINES) * size[:, None]
-        within = ends.clip(0, size[:, None] - 1e-3)
-        whole = within.astype(int)
-        (x, y), (right, down) = whole.swapaxes(0, 1), (within - whole).swapaxes(0, 1)
-        corner = y[:, :, None] * sums.shape[1] + x[:, None]
-        flat, right, down = sums.reshape(-1, sums.shape[2]), right[:, None, :, None], down[:, :, None, None]
-        upper, lower = (
-            (1 - right) * flat.take(at, axis=0) + right * flat.take(at + 1, axis=0)
-            for at in (corner, corner + sums.shape[1])
-        )
-        totals = np.diff(np.diff(upper + down * (lower - upper), axis=1), axis=2).transpose(0, 3, 1, 2)
-        widths, heights = np.diff(ends).swapaxes(0, 1)
-        cells = np.abs(totals / (heights[:, :, None] * widths[:, None])[:, None]).astype(np.float32)
-        cells[:, 2:] = np.sqrt(cells[:, 2:])
-        return 2 * cells / (cells[:, :2].mean(axis=(1, 2, 3), keepdims=True) + 0.3)
-
-    @cached_property
-    def _gradient_sums(self) -> Floats:
-        """Summed-area tables of the gradients' strength, which any outline has, and of the signed gradients
-        of brightness, which cancel unless the outline is straight.
-        """
-        colours = self.image.pixels.transpose(2, 0, 1).astype(np.float32, order="C")
-        down, across = np.gradient(colours, axis=(1, 2))
-        layers = [np.sqrt(np.abs(each).sum(axis=0)) for each in (across, down)]
-        layers += [across.sum(axis=0), down.sum(axis=0)]
-        sums = np.zeros((colours.shape[1] + 1, colours.shape[2] + 1, len(layers)))
-        sums[1:, 1:] = np.stack(layers, axis=2)
-        return sums.cumsum(axis=0, out=sums).cumsum(axis=1, out=sums)
+HIDDEN, STEPS, NOISE = (128, 64), 600, 0.2
+"""Twice the steps, or more noise, find no more."""
 
 
 class EdgeSample(NamedTuple):
@@ -205,7 +57,7 @@ def sample_edges(evidence: EdgeEvidence, chosen: Ints, rng: np.random.Generator)
         features=evidence.features(boxes, image.classes[own], own).astype(np.float16),
         folds=np.full(len(own), image.fold),
         classes=image.classes[own],
-        offsets=_offsets(boxes, claimed),
+        offsets=edge_offsets(boxes, claimed),
         overlap=iou(boxes, claimed),
         is_claimed=np.arange(len(own)) < len(chosen),
         support=detected_overlap(image, boxes),
@@ -263,6 +115,7 @@ class EdgeModel:
         head = NoisyLogistic(np.zeros_like(spreads), 0.0, spreads)
         for _ in range(2):
             head = head.refitted(claimed, loose, l2=3)
+        head = replace(head, noise_rate=TRULY_FAULTY * head.noise_rate)
         of_each = sample.classes[sample.is_claimed], sample.classes[is_loose]
         aucs = roc_aucs(head.score(claimed), head.score(loose), *of_each, classes)
         return cls(networks, head, drawn_to_usual(*aucs))
@@ -284,29 +137,6 @@ class EdgeModel:
         for _ in range(2 if len(own) else 0):
             better[own] = self(evidence, better[own], image.classes[own], own).moved
         return loose, better
-
-
-def _offsets(boxes: Floats, targets: Floats) -> Floats:
-    """How far inwards each edge is from its target, in shares of the box's side."""
-    return (targets - boxes) / np.tile(sides(boxes), 2) * INWARDS
-
-
-def _shapes(log_sizes: Floats) -> Floats:
-    """Size, elongation either way, and width over height."""
-    ratio = log_sizes[:, 0] - log_sizes[:, 1]
-    return np.column_stack([log_sizes.mean(axis=1), np.abs(ratio), ratio])
-
-
-def _profiles(cells: Floats) -> Floats:
-    """(boxes, maps, cells, cells) → (boxes, 4, features): across each edge at its middle, on average, at
-    its strongest, and beyond its ends. The last four maps are directed, and turn with the box.
-    """
-    count, end = cells.shape[1], len(_STEPS_IN)
-    turned = cells[:, [*range(count - 4), -3, -4, -1, -2]].swapaxes(2, 3)
-    edges = np.stack([each[..., :ACROSS] for each in (cells, turned, cells[..., ::-1], turned[..., ::-1])], 1)
-    along, beyond = edges[..., end:-end, :], edges[..., [end - 3, end - 2, 1 - end, 2 - end], :]
-    profiles = [along[..., 2:-2, :].mean(axis=3), along.mean(axis=3), along.max(axis=3), beyond.mean(axis=3)]
-    return np.stack(profiles, axis=2).reshape(len(cells), 4, -1)
 
 
 def _doubts(chances: Floats) -> tuple[Floats, Floats]:

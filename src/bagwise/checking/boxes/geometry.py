@@ -60,6 +60,12 @@ def box_weights(boxes: Floats, shape: tuple[int, ...], *, margin: float = 0) -> 
     return (rows[:, 0, :, None] * columns).reshape(len(boxes), shape[0] * shape[1])
 
 
+def coverage(boxes: Floats, shape: tuple[int, ...], *, margin: float = 0) -> Floats:
+    """The share of each cell of a flattened map that each box covers, if it is as large as a cell."""
+    cells = np.maximum(sides(boxes) * (1 + 2 * margin) * np.array(shape[::-1], np.float32), 1).prod(axis=1)
+    return np.minimum(box_weights(boxes, shape, margin=margin) * cells[:, None], 1)
+
+
 def suppress(boxes: Floats, scores: Floats, *, above: float, most: int) -> Ints:
     """Greedy non-maximum suppression: the best boxes, of which no two have an IoU `above`."""
     left, kept = np.argsort(-scores, kind="stable"), list[int]()

@@ -15,6 +15,8 @@ Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 FOLDS = 3
 """An image is judged by networks that learnt from the other folds. More cost time, and gain little."""
+TRULY_FAULTY = 0.5
+"""Of the claims that look just like faults, the share that are. The rest are hidden, blurred or crowded."""
 WIDTH = 128
 """Of projected tokens. Twice as many axes name the classes no better."""
 
@@ -62,6 +64,16 @@ class BoxedImage:
     @cached_property
     def directions(self) -> Floats:
         return unit(self.flat)
+
+    @cached_property
+    def colours(self) -> Floats:
+        """Shape (3, height, width)."""
+        return self.pixels.transpose(2, 0, 1).astype(np.float32, order="C")
+
+    @cached_property
+    def gradients(self) -> Floats:
+        """Of each colour, down and then across. Shape (2, 3, height, width)."""
+        return np.stack(np.gradient(self.colours, axis=(1, 2)))
 
 
 def log_sides(boxes: Floats, aspect: float) -> Floats:

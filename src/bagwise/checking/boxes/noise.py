@@ -23,8 +23,10 @@ class NoiseModel:
     """The probability of each label (columns) for each true class (rows)."""
 
     @classmethod
-    def fit(cls, scores: Floats, labels: Ints) -> Self:
-        """`scores` (cases, classes, kinds) must not have seen the cases' own labels."""
+    def fit(cls, scores: Floats, labels: Ints, *, suspected: Ints) -> Self:
+        """`scores` (cases, classes, kinds) must not have seen the cases' own labels. It starts from the
+        belief that the `suspected` classes are the true ones.
+        """
         _, count, kinds = scores.shape
         given, flat = membership(labels, count), scores.reshape(-1, kinds)
         frequency = (given.sum(axis=1) + 0.5) / (len(labels) + count / 2)
@@ -32,7 +34,9 @@ class NoiseModel:
         def even(rate: float) -> Floats:
             return (1 - rate) * np.eye(count) + rate * frequency
 
-        model = cls(np.zeros(kinds, np.float32), even(USUAL_NOISE_RATE))
+        start = (membership(suspected, count) @ given.T).toarray() + even(0)
+        habits = start / start.sum(axis=1, keepdims=True)
+        model = cls(np.zeros(kinds, np.float32), habits @ even(USUAL_NOISE_RATE))
         for done in range(ROUNDS):
             prior, beliefs = (
                 each.astype(np.float32) for each in (model.prior(scores), model.beliefs(scores, labels))
@@ -42,8 +46,9 @@ class NoiseModel:
             step = np.linalg.solve(curvature, (beliefs - prior).ravel() @ flat - model.weights)
             step /= max(np.abs(step).max(), 1) * (2 if done < 2 else 1)
             counts = (given @ beliefs).T
-            rate = (len(labels) - counts.trace() + 1) / (len(labels) + 1 / USUAL_NOISE_RATE)
-            counts = counts + EVEN_LABELS * even(rate / max(1 - frequency @ frequency, 0.5))
+            slips = len(labels) - counts[habits > 0].sum()
+            rate = (slips + 1) / (len(labels) + 1 / USUAL_NOISE_RATE)
+            counts = counts + EVEN_LABELS * habits @ even(rate / max(1 - frequency @ frequency, 0.5))
             transition = counts / counts.sum(axis=1, keepdims=True) if done > 2 else model.transition
             model = cls(model.weights + step.astype(np.float32), transition)
         return model

@@ -18,7 +18,8 @@ from bagwise.checking.boxes.inputs import FOLDS, BoxedImage, Detections, joined
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.errors import BagwiseError, bad_file
 from bagwise.core.findings import Section
-from bagwise.findings.boxes import BoxFindings, BoxScores, ClaimedBoxes, claimed_boxes, unjudged_section
+from bagwise.findings.boxes import BoxFindings, BoxScores, unjudged_section
+from bagwise.findings.claimed_boxes import ClaimedBoxes
 from bagwise.formats.detections import Detected
 from bagwise.formats.values import some
 from bagwise.indexing.boxes import BoxRecipe, on_grid
@@ -30,7 +31,7 @@ from bagwise.project.workspace import Workspace
 from bagwise.regions.masks import region_masks, regridded
 from bagwise.store.snapshot import load_snapshot, save_snapshot
 
-FIT_VERSION = 1
+FIT_VERSION = 2
 """Raise this when the same boxes would be scored differently."""
 FEWEST_BOXES = 20
 """With fewer there is nothing to learn from."""
@@ -62,7 +63,7 @@ class StoredCheck:
 
 def check_boxes(workspace: Workspace, result: CheckResult, *, detected: Detected | None = None) -> Section:
     """`detected` is the user's own detector's results."""
-    claimed = claimed_boxes(result)
+    claimed = ClaimedBoxes.of(result.checked)
     if result.checked.collection.encoder.is_external:
         return unjudged_section(result, claimed, because="your own vectors say nothing of an image's parts")
     images = BoxedImages(
@@ -74,8 +75,7 @@ def check_boxes(workspace: Workspace, result: CheckResult, *, detected: Detected
         return unjudged_section(result, claimed, because=because)
     stored = _up_to_date(images, workspace.cache.folder / "box-check.npz")
     observer = stored.checker.observer
-    proposed_in = np.arange(len(stored.keys)).repeat(stored.sizes[1])
-    scores = BoxScores(*stored.scores, proposed_in, observer.classes.aucs, observer.edges.aucs)
+    scores = BoxScores(*stored.scores, stored.sizes[1], observer.classes.aucs, observer.edges.aucs)
     return BoxFindings(result, claimed, scores).section()
 
 
