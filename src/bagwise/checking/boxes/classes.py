@@ -24,7 +24,7 @@ SIZE_SHARE = 0.15
 LANDMARKS = 1000
 """Every image's boxes are multiplied by a square matrix of this side."""
 SUPPORT_SCALE, FLOOR = 5, 0.02
-"""The first gives support a spread of about one. Below the second it is noise, which a logarithm would blow up."""
+"""The first gives support a spread of about one. Below the second, support is only noise."""
 BACKGROUND_SHARE = 0.3
 """Boxes around nothing, for each claimed box."""
 MOST_OF_A_GROUP = 300
