@@ -12,20 +12,20 @@ from scipy.ndimage import gaussian_filter, maximum_filter
 
 from bagwise.core.arrays import Bools, Floats, Pixels, highest, unit
 from bagwise.regions.masks import guided_filter, regridded
-from bagwise.teaching.linear import BASE_VARIANCE, Linear, probability, ridge, soft_best
+from bagwise.teaching.linear import BASE_VARIANCE, TINY, Linear, probability, ridge, soft_best
 
 REGRESSION_NOISE = 3.0
 """Enough to keep a regression on the regions of a few images from following their noise."""
 COMPONENTS = 128
 """Principal components in which tokens are learnt from. The others hold a tenth of their variance."""
-CARRIED = 0.5
+CARRIED = 0.7
 """How much of the region model is believed of tokens, which scatter more widely than their means."""
 BASE = -0.8
 """Nearly all tokens are a no."""
-YES_NOISE, NO_NOISE = 0.5, 1.0
-"""An image gives one yes and about ten noes, so the yes counts for more."""
-HARD_NEGATIVES, SHARPNESS, ROUNDS = 3, 12.0, 3
-"""As for regions, but the hard negatives of all rounds are kept: a thousand tokens hold many look-alikes."""
+YES_NOISE, NO_NOISE = 1.0, 3.0
+"""An image gives one yes and about twenty noes, so the yes counts for more."""
+HARD_NEGATIVES, SHARPNESS, ROUNDS = 6, 25.0, 3
+"""More and sharper than for regions, and each round's negatives are kept: tokens have many look-alikes."""
 BEST_TOKENS = 3
 """An image is scored by the mean of this many: one could be noise, and a small thing has few more."""
 
@@ -33,10 +33,16 @@ REGION_SLOPE, TOKEN_SLOPE = 6.0, 4.0
 """Less steep than an image's probability, so that a map still shows shades."""
 REACH = 7
 """Often only one part of a thing is telling, so heat is also spread over this many cells around it."""
-BLURS, WEIGHTS = (1.2, 3.0, 3.0), (0.6, 0.25, 0.15)
+BLURS, WEIGHTS = (1.0, 3.0, 2.0), (0.65, 0.2, 0.15)
 """For the tokens' heat, its spread and the regions' heat. Widths are in cells of half a token."""
+SELF_SUPPORT, HOTTEST = 0.4, 6
+"""The share of the heat that goes by likeness to the image's own hottest tokens, and the power that singles
+those out. Within one image a thing's parts resemble each other far more than they resemble other images'.
+"""
+LEAST_PEAK = 0.4
+"""A map peaks at least at this power of the image's probability: 0.76 at one half, and 0.16 at 1%."""
 EDGE_RADIUS = 2
-"""In such cells: a token is right only to within its own width."""
+"""In cells of half a token: a token is right only to within its own width."""
 
 
 class LabelledTokens(NamedTuple):
@@ -120,15 +126,22 @@ def region_heat(scores: Floats) -> Floats:
     return probability(scores, REGION_SLOPE).astype(np.float32)
 
 
-def heat_map(fine: Floats, coarse: Floats, pixels: Pixels) -> Floats:
-    """The heat of tokens and of regions, each on its grid → one map from 0 to 1 on the grid of `pixels`."""
-    fine = regridded(fine.clip(0, 1), pixels.shape[:2])
+def heat_map(tokens: Floats, fine: Floats, coarse: Floats, pixels: Pixels, *, shown: float) -> Floats:
+    """The heat of `tokens` and of regions, each on its grid → one map from 0 to 1 on the grid of `pixels`.
+
+    `shown` is the probability that the image shows the concept. If it does, the warmest place is it.
+    """
+    looks, peak = unit(tokens - tokens.mean(axis=(0, 1)) / 2), max(fine.max(), TINY)
+    likeness = looks @ unit(np.tensordot((fine / peak) ** HOTTEST, looks))
+    supported = peak * (likeness.clip(0) / max(likeness.max(), TINY)) ** 2
+    fine = regridded((1 - SELF_SUPPORT) * fine + SELF_SUPPORT * supported, pixels.shape[:2])
     layers = fine, maximum_filter(fine, REACH), regridded(coarse, pixels.shape[:2])
     blurred = [
         gaussian_filter(each, width, mode="nearest") for each, width in zip(layers, BLURS, strict=True)
     ]
     mean = np.average(blurred, axis=0, weights=WEIGHTS).astype(np.float32)
-    return guided_filter(mean, pixels, radius=EDGE_RADIUS).clip(0, 1)
+    heat = guided_filter(mean, pixels, radius=EDGE_RADIUS).clip(0, 1)
+    return heat * max(shown**LEAST_PEAK / max(float(heat.max()), TINY), 1)
 
 
 def _background(example: LabelledTokens) -> list[Floats]:

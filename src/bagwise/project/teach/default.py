@@ -35,11 +35,11 @@ MOST_ASKED, ASKED_COST = 3, 0.15
 """A photo comes back at most this often, and each time less readily: people tire of it, and learn nothing."""
 OUTLINE_SIDE = 160
 """Cells along a piece's longer side: five to a token, which is smooth when drawn and packs into 300 bytes."""
-DOUBTFUL = (-0.7, 0.7)
-"""Beyond these scores a closer look hardly ever changes an image's side, or its rank among the doubtful."""
+DOUBTFUL = 5.5
+"""In log odds. An image that is surer than 99.6% either way hardly ever changes its rank on a closer look."""
 MOST_LOOKED_AT = 1000
 """So that one prediction encodes for a few minutes at most, in a collection of any size."""
-TOKEN_SHARE = 0.4
+TOKEN_SHARE = 0.5
 """What the tokens count for in a doubtful image's score. They are sharper than regions, but know no words."""
 MOST_TOKEN_EXAMPLES = 60
 """Of the yeses and of the noes: the latest, since each has to be encoded once."""
@@ -94,7 +94,7 @@ class DefaultLearner(ConceptLearner):
 
     def closer_scores(self, positions: Ints) -> Floats:
         scores = self.scores(positions)
-        doubtful = np.flatnonzero((DOUBTFUL[0] < scores) & (scores < DOUBTFUL[1]))
+        doubtful = np.flatnonzero(self.slope * np.abs(scores) < DOUBTFUL)
         if len(doubtful) and (model := self.token_model):
             doubtful = doubtful[highest(-np.abs(scores[doubtful]), MOST_LOOKED_AT)]
             looks = map_on_threads(partial(tokens_of, self.collection), positions[doubtful].tolist())
@@ -121,7 +121,8 @@ class DefaultLearner(ConceptLearner):
         if model := self.token_model:
             fine = (fine + probability(model(own), tokens.TOKEN_SLOPE).astype(np.float32)) / 2
         pixels = self._pixels(position, (2 * own.shape[1], 2 * own.shape[0]))
-        return tokens.heat_map(fine, self.coarse_heat(position), pixels)
+        shown = float(self.predict(np.array([position]), closely=True)[0])
+        return tokens.heat_map(own, fine, self.coarse_heat(position), pixels, shown=shown)
 
     def choose(
         self, count: int, images: Ints, positives: Positives, rng: np.random.Generator
