@@ -1,7 +1,7 @@
 """What the check needs to know of images and their tags, and how plain arrays become that."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -11,7 +11,7 @@ from bagwise.core.bags import Bags
 from bagwise.core.encoded import Encoder
 from bagwise.core.errors import InputError
 
-TagMatrix = csr_array
+TagMatrix: TypeAlias = csr_array
 """Shape (images, words), with a one for each tag and sorted indices."""
 
 

@@ -34,8 +34,9 @@ class Ridge:
     count: int
 
     @classmethod
-    def fit(cls, points: Floats, targets: csr_array) -> Self:
-        landmarks = points[spread(len(points), LANDMARKS if len(points) <= LARGE else LANDMARKS_IF_LARGE)]
+    def fit(cls, points: Floats, targets: csr_array, *, most_landmarks: int | None = None) -> Self:
+        count = most_landmarks or (LANDMARKS if len(points) <= LARGE else LANDMARKS_IF_LARGE)
+        landmarks = points[spread(len(points), count)]
         among = _kernel(landmarks, landmarks)
         offset = among.mean(axis=0)  # Near the true mean, so that float32 suffices for the products.
 

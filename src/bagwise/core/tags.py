@@ -1,7 +1,6 @@
 """What a tag source claims about a folder of images."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -154,9 +153,3 @@ class Tagging:
         """Where the source puts a word, as far as that is on the image."""
         boxes = (own.box.clipped() for own in self.objects.get(image, ()) if own.word == word)
         return [box for box in boxes if box]
-
-    @cached_property
-    def boxes(self) -> dict[tuple[str, str], tuple[Box, ...]]:
-        """`boxes_of`, by (image, word)."""
-        pairs = {(image, own.word) for image, objects in self.objects.items() for own in objects}
-        return {pair: tuple(boxes) for pair in pairs if (boxes := self.boxes_of(*pair))}

@@ -205,7 +205,7 @@ def _take_amounts(result: Corrections, state: CorrectedImage) -> None:
                 result.unmended.append(Target(image, now_word))
 
 
-def _settles_box(state: CorrectedImage, Spellings, finding: Finding) -> bool:
+def _settles_box(state: CorrectedImage, finding: Finding) -> bool:
     assert finding.box
     named = Annotation(finding.tag, finding.box)
     if finding.finding == "missing box":

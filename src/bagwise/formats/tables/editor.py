@@ -98,7 +98,7 @@ class Editor:
                 self.edits.cells[row].update(self._object_cells(listed, column))
             else:
                 self.edits.dropped.add(row)
-        sizes = [at for key in headers.SIZE if rows and (at := self.sheet.find([key])) is not None]
+        sizes = [size for key in headers.SIZE if rows and (size := self.sheet.find([key])) is not None]
         for group in [[own] for own in new] if self.boxes.columns else filter(None, [new]):
             cells = self._new_row(image, rows[0] if rows else None) if self.boxes.columns else first
             cells.update(
