@@ -37,7 +37,7 @@ def read_tags(path):
 
 @dataclass(frozen=True)
 class RowsRecipe:
-    """The first few rows of pixels are the regions, so it fills every column of a shelf."""
+    """The first few rows of pixels are the regions, so it fills every column of a store."""
 
     key: str = "rows"
     encoder = Encoder(name="rows")

@@ -112,12 +112,12 @@ def test_a_region_answer_keeps_its_place_when_the_encoder_or_the_regions_change(
         path.unlink()
     project, left = Project.open(scans), np.arange(16) < np.full((16, 1), 8)
     project.concept("crates").answer(Question(FIRST, pack_mask(left)), True)
-    shelves = {project.workspace.collection.shelf.folder}
+    stores = {project.workspace.collection.store.folder}
 
     def check_the_answer():
         collection = project.workspace.collection
-        assert collection.shelf.folder not in shelves
-        shelves.add(collection.shelf.folder)
+        assert collection.store.folder not in stores
+        stores.add(collection.store.folder)
         [mask] = from_answers(collection, project.workspace.records.answers("concept"))[0].masks
         assert (mask == left).all()
         assert project.concept("crates").locate(FIRST).shape == tuple(

@@ -18,14 +18,14 @@ def test_runs_at_once_encode_each_image_once_between_them(tmp_path, busy, damage
     expected = contents(Project.open(folder, tmp_path / "other").workspace.represented(RowsRecipe()))
     workspace = Project.open(folder).workspace
     if damaged:
-        os.truncate(workspace.represented(RowsRecipe()).shelf.folder / "vectors.bin", 7)
+        os.truncate(workspace.represented(RowsRecipe()).store.folder / "vectors.bin", 7)
     with workspace.cache.writing():  # All three find the work undone before any can start on it.
         processes = [busy("index", folder) for _ in range(3)]
         for process in processes:
             assert "Waiting for another bagwise" in process.stderr.readline()
     assert sum(finish(process)[0].count("encoded") for process in processes) == 60
     assert contents(collection := workspace.represented(RowsRecipe())) == expected
-    assert len(collection.shelf.vectors) == 60
+    assert len(collection.store.vectors) == 60
 
 
 def test_two_index_commands_at_once(scans):
@@ -33,7 +33,7 @@ def test_two_index_commands_at_once(scans):
         noise(seed).save(scans / f"{seed}.png")
     processes = [start("index", scans) for _ in range(2)]
     assert [finish(process)[0] for process in processes] == ["Images indexed: 23\n"] * 2
-    assert len(Project.open(scans).workspace.collection.shelf.vectors) == 23
+    assert len(Project.open(scans).workspace.collection.store.vectors) == 23
 
 
 def test_two_imports_of_the_same_vectors_at_once(tmp_path):

@@ -15,7 +15,7 @@ from bagwise.encoders.graph import Graph
 from bagwise.encoders.models import MINILM
 from bagwise.project.texts import meaning_vectors
 from bagwise.store.column import Column
-from bagwise.store.shelf import COLUMNS
+from bagwise.store.vector_store import COLUMNS
 from tests.processes import run
 from tests.tiny import RowsRecipe, contents, draw
 
@@ -51,14 +51,14 @@ def test_each_file_of_the_cache_is_rebuilt(tmp_path, damage):
 
 
 @pytest.mark.parametrize("change", ["size = -8", "size = 0", "dtype = 'q?'", "width = 7", "name = 'other'"])
-def test_a_ledger_that_does_not_fit_its_files_is_rebuilt(tmp_path, change):
+def test_a_catalogue_that_does_not_fit_its_files_is_rebuilt(tmp_path, change):
     draw(tmp_path, 3)
     expected = indexed(tmp_path)
     with (
-        closing(sqlite3.connect(tmp_path / ".bagwise" / "cache" / "rows" / "shelf.sqlite")) as ledger,
-        ledger,
+        closing(sqlite3.connect(tmp_path / ".bagwise" / "cache" / "rows" / "shelf.sqlite")) as catalogue,
+        catalogue,
     ):
-        ledger.execute(f"UPDATE columns SET {change} WHERE name = 'vectors'")
+        catalogue.execute(f"UPDATE columns SET {change} WHERE name = 'vectors'")
     assert indexed(tmp_path) == expected
 
 
@@ -67,13 +67,13 @@ def test_the_cache_may_be_deleted_under_a_process_that_has_it_open(tmp_path):
     collection = Project.open(tmp_path).workspace.represented(RowsRecipe())
     expected = contents(collection)
     (tmp_path / "04.png").unlink()
-    (collection.shelf.folder / "shelf.sqlite").unlink()
+    (collection.store.folder / "shelf.sqlite").unlink()
     assert indexed(tmp_path).items() < expected.items()
     shutil.rmtree(tmp_path / ".bagwise" / "cache")
     assert contents(collection) == expected
 
 
-def test_a_copied_shelf_is_read_through_only_once(tmp_path, monkeypatch):
+def test_a_copied_store_is_read_through_only_once(tmp_path, monkeypatch):
     draw(tmp_path / "a", 3)
     expected = indexed(tmp_path / "a")
     shutil.copytree(tmp_path / "a", tmp_path / "b", copy_function=shutil.copy)

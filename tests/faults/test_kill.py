@@ -31,7 +31,7 @@ def test_killed_indexing_resumes_to_an_undisturbed_runs_result(tmp_path, busy, s
     resumed = Project.open(folder).workspace.represented(RowsRecipe())
     undisturbed = Project.open(folder, tmp_path / "other").workspace.represented(RowsRecipe())
     assert contents(resumed) == contents(undisturbed)
-    assert len(resumed.shelf.vectors) == 40
+    assert len(resumed.store.vectors) == 40
     assert "damaged" not in caplog.text
 
 
@@ -64,7 +64,7 @@ def test_the_real_index_survives_a_kill_and_ctrl_c(scans, indexed_scans):
     workspace = Project.open(scans).workspace
 
     def stored():
-        return len(workspace.cache.shelf(workspace.recipe.key).rows)
+        return len(workspace.cache.vector_store(workspace.recipe.key).rows)
 
     with start("index", scans, "--workers", 1, program=EAGER) as process:
         wait_until(stored, process)
@@ -76,7 +76,7 @@ def test_the_real_index_survives_a_kill_and_ctrl_c(scans, indexed_scans):
         assert "Stopped" in finish(process, status=130)[1]
     assert stored() < 14
     assert run("index", scans)[0] == "Images indexed: 14\n"
-    assert stored() == len(workspace.collection.shelf.vectors) == 14
+    assert stored() == len(workspace.collection.store.vectors) == 14
     # That index was made in other company and by other threads, on which no vector may depend.
     undisturbed = contents(Project.open(indexed_scans).workspace.collection)
     assert contents(workspace.collection).items() <= undisturbed.items()

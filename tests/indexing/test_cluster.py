@@ -52,7 +52,7 @@ def test_two_workers_give_a_local_runs_vectors_although_one_is_killed(scans, ind
     with distributed.Client(cluster.address, set_as_default=False) as client:
         client.wait_for_workers(2)
         process = start("index", scans, "--scheduler", cluster.address, program=EAGER)
-        wait_until(lambda: workspace.cache.shelf(workspace.recipe.key).rows, process)
+        wait_until(lambda: workspace.cache.vector_store(workspace.recipe.key).rows, process)
         assert all(client.processing().values())
     victim.kill()
     assert finish(process)[0] == "Images indexed: 20\n"

@@ -18,7 +18,7 @@ from bagwise.core.errors import BagwiseError, InputError
 from bagwise.images.decode import read_image
 from bagwise.indexing.packing import unpack
 from bagwise.indexing.recipe import THUMBNAIL_SIDE, thumbnail
-from bagwise.store.shelf import Shelf
+from bagwise.store.vector_store import VectorStore
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Collection:
     names: list[str]
     pictures: list[str]
     """The fingerprint of each image's content."""
-    shelf: Shelf
+    store: VectorStore
     rows: Ints
     encoder: Encoder
     pending: int = 0
@@ -76,32 +76,32 @@ class Collection:
 
     @property
     def vectors(self) -> StoredRows:
-        return StoredRows(self.shelf.vectors, self.rows)
+        return StoredRows(self.store.vectors, self.rows)
 
     @property
     def sketches(self) -> StoredRows | None:
-        return StoredRows(self.shelf.sketches, self.rows) if len(self.shelf.sketches) else None
+        return StoredRows(self.store.sketches, self.rows) if len(self.store.sketches) else None
 
     def bags(self, positions: slice | Ints) -> Bags:
         """The region vectors of these images. Where none are stored, the image is its only region."""
-        if not self.shelf.has_regions:
+        if not self.store.has_regions:
             vectors = self.vectors[positions]
             return Bags(vectors, np.ones(len(vectors), int))
-        stored, sizes = self.shelf.regions(self.rows[positions])
+        stored, sizes = self.store.regions(self.rows[positions])
         return Bags(unpack(stored), sizes)
 
     def labels(self, position: int) -> Ints | None:
         """The region of each cell of a grid over the image; `None` for the user's own vectors."""
-        return self.shelf.labels(self.rows[position])
+        return self.store.labels(self.rows[position])
 
     @property
     def thumbnail_lengths(self) -> Ints:
         """In bytes."""
-        return self.shelf.thumbnail_lengths[self.rows]
+        return self.store.thumbnail_lengths[self.rows]
 
     def thumbnail(self, position: int) -> bytes:
         """A small JPEG; a grey one if the image is neither cached nor readable."""
-        if stored := self.shelf.thumbnail(self.rows[position]):
+        if stored := self.store.thumbnail(self.rows[position]):
             return stored
         try:
             pixels = read_image(self.folder / self.names[position], at_least=THUMBNAIL_SIDE)

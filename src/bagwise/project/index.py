@@ -1,4 +1,4 @@
-"""Encoding the pictures that are not on a shelf yet."""
+"""Encoding the pictures that are not in a store yet."""
 
 import logging
 import time
@@ -20,7 +20,7 @@ from bagwise.indexing.recipe import Recipe, encode_files, encode_shared_files
 from bagwise.project.collection import Collection
 from bagwise.project.scan import Listing, no_images
 from bagwise.store.cache import Cache
-from bagwise.store.shelf import Shelf
+from bagwise.store.vector_store import VectorStore
 
 log = logging.getLogger(__name__)
 
@@ -49,35 +49,35 @@ def index(
     """
     if not listing.stamps:
         raise no_images(folder)
-    if _unencoded(listing, shelf := cache.shelf(recipe.key), part):
+    if _unencoded(listing, store := cache.vector_store(recipe.key), part):
         with cache.writing():
-            shelf = cache.shelf(recipe.key)  # Another process may have done some meanwhile.
-            names, remaining = (_unencoded(listing, shelf, each) for each in (part, slice(part.start, None)))
+            store = cache.vector_store(recipe.key)  # Another process may have done some meanwhile.
+            names, remaining = (_unencoded(listing, store, each) for each in (part, slice(part.start, None)))
             results = _encode(folder, names, recipe, workers=workers, scheduler=scheduler)
             total, done = len(remaining) + (part.start or 0), part.start or 0
             _store(
-                progress(results, "Indexing", total=total, done=done, unit="images"), folder, listing, shelf
+                progress(results, "Indexing", total=total, done=done, unit="images"), folder, listing, store
             )
-        shelf = cache.shelf(recipe.key)
-    rows = shelf.rows
+        store = cache.vector_store(recipe.key)
+    rows = store.rows
     pictures = {name: picture for name, picture in listing.pictures.items() if picture[-KEY:] in rows}
-    pending = len(_unencoded(listing, shelf, slice(part.stop, None))) if part.stop else 0
+    pending = len(_unencoded(listing, store, slice(part.stop, None))) if part.stop else 0
     if not pictures and not pending:
         raise bad_file(folder, cause="none of its images can be read", fix="See the messages above")
     return Collection(
         folder=folder,
         names=list(pictures),
         pictures=list(pictures.values()),
-        shelf=shelf,
+        store=store,
         rows=np.array([rows[picture[-KEY:]] for picture in pictures.values()], int),
         encoder=recipe.encoder,
         pending=pending,
     )
 
 
-def _unencoded(listing: Listing, shelf: Shelf, part: slice) -> list[str]:
-    """One name for each picture that is not on the shelf."""
-    rows, names = shelf.rows, {picture[-KEY:]: name for name, picture in listing.pictures.items()}
+def _unencoded(listing: Listing, store: VectorStore, part: slice) -> list[str]:
+    """One name for each picture that is not in the store."""
+    rows, names = store.rows, {picture[-KEY:]: name for name, picture in listing.pictures.items()}
     if names.keys() <= rows.keys():
         return []
     return [names[picture] for picture in sorted(names)[part] if picture not in rows]
@@ -100,7 +100,7 @@ def _encode(
 
 
 def _store(
-    results: Iterator[tuple[str, Encoded | BagwiseError]], folder: Path, listing: Listing, shelf: Shelf
+    results: Iterator[tuple[str, Encoded | BagwiseError]], folder: Path, listing: Listing, store: VectorStore
 ) -> None:
     pending: dict[str, Encoded] = {}
     committed = time.monotonic()
@@ -112,10 +112,10 @@ def _store(
         else:
             pending[listing.pictures[name][-KEY:]] = result
         if pending and time.monotonic() - committed > SECONDS_PER_COMMIT:
-            shelf.append(pending)
+            store.append(pending)
             pending, committed = {}, time.monotonic()
     if pending:
-        shelf.append(pending)
+        store.append(pending)
 
 
 def _stamp_now(path: Path) -> str | None:

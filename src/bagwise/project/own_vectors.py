@@ -16,7 +16,7 @@ from bagwise.images.fingerprint import digest, stamp
 from bagwise.project.collection import Collection
 from bagwise.project.scan import Listing
 from bagwise.store.cache import Cache
-from bagwise.store.shelf import Shelf
+from bagwise.store.vector_store import VectorStore
 
 LAYOUT = "Save names (n, of dtype str), vectors (n, d) and optionally regions (n, r, e) with numpy.savez"
 PREFIX = "own-"
@@ -29,16 +29,16 @@ def own_collection(
     if source.is_file():
         key = PREFIX + digest(stamp(source.stat()).encode())[:16]
     else:
-        key = next((key for key in cache.keys(PREFIX) if _names(cache.shelf(key))), PREFIX)
-    if not (names := _names(shelf := cache.shelf(key))):
+        key = next((key for key in cache.keys(PREFIX) if _names(cache.vector_store(key))), PREFIX)
+    if not (names := _names(store := cache.vector_store(key))):
         with cache.writing():
-            if not _names(cache.shelf(key)):  # Another process may have imported it meanwhile.
+            if not _names(cache.vector_store(key)):  # Another process may have imported it meanwhile.
                 _import(source, cache, key)
-            names = _names(shelf := cache.shelf(key))
+            names = _names(store := cache.vector_store(key))
     answered = {answer.image: answer.picture for answer in answers}
     pictures = [_picture(name, listing.pictures.get(name), answered.get(name)) for name in names]
     rows = np.arange(len(names))
-    return Collection(folder=folder, names=names, pictures=pictures, shelf=shelf, rows=rows, encoder=EXTERNAL)
+    return Collection(folder=folder, names=names, pictures=pictures, store=store, rows=rows, encoder=EXTERNAL)
 
 
 def _picture(name: str, held: str | None, answered: str | None) -> str:
@@ -47,11 +47,11 @@ def _picture(name: str, held: str | None, answered: str | None) -> str:
     return by_name if answered == by_name else held or answered or by_name
 
 
-def _names(shelf: Shelf) -> list[str]:
+def _names(store: VectorStore) -> list[str]:
     """Empty unless an import was finished and is intact."""
     with suppress(OSError, UnicodeDecodeError):
-        checksum, _, text = (shelf.folder / "names.bin").read_bytes().partition(b"\0")
-        if checksum.decode() == digest(text) and text.count(b"\0") + 1 == len(shelf.vectors):
+        checksum, _, text = (store.folder / "names.bin").read_bytes().partition(b"\0")
+        if checksum.decode() == digest(text) and text.count(b"\0") + 1 == len(store.vectors):
             return text.decode().split("\0")
     return []
 
@@ -68,11 +68,11 @@ def _import(source: Path, cache: Cache, key: str) -> None:
         return (Encoded(vector=vector, regions=bag) for vector, bag in zip(wholes, parts, strict=True))
 
     cache.discard(key)
-    shelf = cache.shelf(key)
+    store = cache.vector_store(key)
     for block in progress(list(blocks(len(order), 20_000)), "Importing vectors"):
-        shelf.append(dict(zip(map(str, order[block]), encoded(order[block]), strict=True)))
+        store.append(dict(zip(map(str, order[block]), encoded(order[block]), strict=True)))
     text = "\0".join(names[row] for row in order).encode()
-    (shelf.folder / "names.bin").write_bytes(digest(text).encode() + b"\0" + text)
+    (store.folder / "names.bin").write_bytes(digest(text).encode() + b"\0" + text)
     for earlier in set(cache.keys(PREFIX)) - {key}:
         cache.discard(earlier)
 

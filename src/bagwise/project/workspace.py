@@ -137,7 +137,7 @@ class Workspace:
                 collection = encoded()
             except ModelUnavailableError as error:
                 # Once SigLIP has served, doing without it would encode every image again, for worse results.
-                if error.model != SIGLIP or self.cache.shelf(self.recipe.key).rows:
+                if error.model != SIGLIP or self.cache.vector_store(self.recipe.key).rows:
                     raise
                 log.warning("%s", error)
                 self.records.remember("siglip", False)

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from bagwise.store.database import DamagedError, Memo, StoreError, unwritable
-from bagwise.store.shelf import Shelf
+from bagwise.store.vector_store import VectorStore
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ class Cache:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Be the one writer of the shelves. Readers, and people who answer, never wait for it."""
+        """Be the one writer of the stores. Readers, and people who answer, never wait for it."""
         try:
             with ExitStack() as held:
                 try:
@@ -52,22 +52,22 @@ class Cache:
         """Take (name, stamp, picture) rows."""
         self._files.store("REPLACE INTO files VALUES (?, ?, ?)", files)
 
-    def shelf(self, key: str) -> Shelf:
+    def vector_store(self, key: str) -> VectorStore:
         """The arrays of one representation, as committed so far."""
         with suppress(StoreError, OSError):
-            return Shelf(self.folder / key)
+            return VectorStore(self.folder / key)
         with self.writing():  # Another process may have been rebuilding it, so look again before discarding.
             try:
-                return Shelf(self.folder / key)
+                return VectorStore(self.folder / key)
             except DamagedError:
                 log.warning("The cached vectors in %s are damaged, and are being rebuilt.", self.folder / key)
                 self.discard(key)
-                return Shelf(self.folder / key)
+                return VectorStore(self.folder / key)
 
     def keys(self, prefix: str) -> list[str]:
-        """The keys of the shelves that start with `prefix`."""
+        """The keys of the stores that start with `prefix`."""
         return sorted(path.name for path in self.folder.glob(f"{prefix}*"))
 
     def discard(self, key: str) -> None:
-        """Call it inside `writing`. A process that has the shelf open keeps what it saw."""
+        """Call it inside `writing`. A process that has the store open keeps what it saw."""
         shutil.rmtree(self.folder / key, ignore_errors=True)

@@ -103,7 +103,7 @@ def fit_model(priors: Priors, examples: Sequence[LabelledBag]) -> ConceptModel:
     )
     regions = Linear(REGION_TRUST * priors.regions.direction, 0.0)
     for _ in range(ROUNDS):
-        parts = [instances for example in examples for instances in _witnesses(example, regions)]
+        parts = [instances for example in examples for instances in _region_instances(example, regions)]
         regions = priors.regions.posterior(
             *_stacked(parts, priors.regions, REGION_NOISE), trust=REGION_TRUST, base=REGION_BASE
         )
@@ -135,7 +135,7 @@ class _Instances(NamedTuple):
     from_tags: bool
 
 
-def _witnesses(example: LabelledBag, model: Linear) -> list[_Instances]:
+def _region_instances(example: LabelledBag, model: Linear) -> list[_Instances]:
     """What an example says about regions.
 
     Answered parts count as they are. A negative image adds its mean region and those that the model likes

@@ -117,7 +117,7 @@ class CompressedVectors:
             self._codes[block] = ((vectors[block] - centre) @ projection).round().clip(-127, 127)
 
         parts = list(blocks(len(self._codes), BLOCK))
-        for _ in progress(map_on_threads(encode, parts), "Surveying the images", total=len(parts)):
+        for _ in progress(map_on_threads(encode, parts), "Compressing the vectors", total=len(parts)):
             pass
 
     def scores(self, weights: Floats) -> Floats:

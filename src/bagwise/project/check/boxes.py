@@ -138,7 +138,7 @@ class BoxedImages:
 
     def load(self, at: int) -> BoxedImage:
         if next(self._loads) % IMAGES_PER_MAPPING == 0:
-            self._tokens = replace(self._tokens, shelf=self._workspace.cache.shelf(self._recipe.key))
+            self._tokens = replace(self._tokens, store=self._workspace.cache.vector_store(self._recipe.key))
         stored, collection, position = self._tokens, self._collection, self.claimed.positions[at]
         picture = Image.open(io.BytesIO(stored.thumbnail(at)), formats=["JPEG"])
         tokens = on_grid(stored.bags(slice(at, at + 1)).vectors, picture)

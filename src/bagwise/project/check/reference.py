@@ -113,7 +113,7 @@ def _key(tagged: TaggedCollection) -> str:
     lineages = [claims.vocabulary.lineage(word) for word in claims.words]
     meanings = [claims.vocabulary.meaning(level) for lineage in lineages for level in lineage]
     method = FIT_VERSION, version("bagwise"), pretrained.FILE.read_bytes()
-    images = collection.shelf.folder.name, collection.pictures
+    images = collection.store.folder.name, collection.pictures
     text = repr((method, images, lineages, meanings, claims.spellings))
     arrays = claims.image, claims.spelling, claims.tagged, claims.views
     return digest(text.encode(), *(array.tobytes() for array in arrays))

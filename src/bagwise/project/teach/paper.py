@@ -29,7 +29,7 @@ class PaperLearner(ConceptLearner):
     """It knows no description, so it asks about random images until it has both a yes and a no."""
 
     collection: Collection
-    untold: SetKernelLearner
+    unfitted: SetKernelLearner
     labels: Labels = field(default_factory=dict)
     tuned: dict[tuple[tuple[int, bool], ...], SetKernelLearner] = field(default_factory=dict)
     """The learner after the first images. All refits share it, with the kernel values that it keeps."""
@@ -37,7 +37,9 @@ class PaperLearner(ConceptLearner):
 
     @classmethod
     def on(cls, collection: Collection) -> Self:
-        return cls(collection=collection, untold=SetKernelLearner(standardised(collection.bags(slice(None)))))
+        return cls(
+            collection=collection, unfitted=SetKernelLearner(standardised(collection.bags(slice(None))))
+        )
 
     def refitted(self, labels: Labels) -> Self:
         return replace(self, labels=labels)
@@ -52,13 +54,13 @@ class PaperLearner(ConceptLearner):
         return 3.0
 
     def coarse_heat(self, position: int) -> Floats:
-        scores = self.scores(self.untold.samples.regions_of(np.array([position])))
+        scores = self.scores(self.unfitted.samples.regions_of(np.array([position])))
         return probability(scores, self.slope).astype(np.float32)[self.collection.labels(position)]
 
     def choose(
         self, count: int, images: Ints, positives: Positives, rng: np.random.Generator
     ) -> list[Question]:
-        samples = self.untold.samples
+        samples = self.unfitted.samples
         regions = {at: samples.regions_of(np.array([at])) for at in positives}
         unasked = [np.delete(regions[at], self._regions(at, asked)) for at, asked in positives.items()]
         parts = np.concatenate([np.empty(0, int), *unasked])
@@ -86,9 +88,9 @@ class PaperLearner(ConceptLearner):
         first = tuple(bags[: max(FIRST_IMAGES, answers.index(not answers[0]) + 1)])
         if first not in self.tuned:
             self.tuned.clear()
-            self.tuned[first] = self.untold.told(*zip(*first, strict=True))
+            self.tuned[first] = self.unfitted.told(*zip(*first, strict=True))
         regions = {
-            self.untold.samples.number(at, region): yes
+            self.unfitted.samples.number(at, region): yes
             for at, own in self.labels.items()
             for region, yes in zip(self._regions(at, own.masks), own.parts.values(), strict=True)
         }

@@ -37,11 +37,11 @@ def tokens_of(collection: Collection, position: int) -> Floats:
 
 @cached(
     in_memory,
-    key=lambda collection, position, _: (collection.shelf.folder.name, collection.pictures[position]),
+    key=lambda collection, position, _: (collection.store.folder.name, collection.pictures[position]),
     condition=threading.Condition(),
 )
 def _packed(collection: Collection, position: int, labels: Ints) -> NDArray[np.uint8]:
-    memo, picture = Memo(collection.shelf.folder / "tokens.sqlite", MIGRATIONS), collection.pictures[position]
+    memo, picture = Memo(collection.store.folder / "tokens.sqlite", MIGRATIONS), collection.pictures[position]
     for [blob] in list(memo.select("SELECT packed FROM tokens WHERE picture = ?", [(picture,)])):
         return np.frombuffer(blob, np.uint8).reshape(4 * labels.size, -1)
     if fingerprint(path := collection.folder / collection.names[position]) != picture:

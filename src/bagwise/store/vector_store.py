@@ -26,14 +26,16 @@ MIGRATIONS = (
 RAGGED = ("regions", "labels", "thumbnails")
 """Columns of which each picture has its own number of rows. The column `lengths` holds those numbers."""
 COLUMNS = ("pictures", "vectors", "sketches", "lengths", *RAGGED)
+CATALOGUE = "shelf.sqlite"
+"""Holds the committed length and the checksum of each column."""
 
 
-class Shelf:
+class VectorStore:
     """A snapshot: it sees what was committed when it was opened, whatever is appended later."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._ledger = folder / "shelf.sqlite"
+        self._catalogue = folder / CATALOGUE
         committed = self._committed()
         try:
             self._columns = {name: column.verified() for name, column in committed.items()}
@@ -41,7 +43,7 @@ class Shelf:
             if len({len(self._arrays[name]) for name in ("pictures", "vectors", "lengths")}) > 1:
                 raise ValueError("its columns differ in length")
         except (TypeError, ValueError, OverflowError) as error:
-            raise DamagedError(f"{self._ledger} is damaged ({error}). Delete its folder.") from error
+            raise DamagedError(f"{self._catalogue} is damaged ({error}). Delete its folder.") from error
         if self._columns != committed:
             self._note_times()
 
@@ -80,7 +82,7 @@ class Shelf:
         return self._extents["thumbnails"][1]
 
     def append(self, pictures: Mapping[str, Encoded]) -> None:
-        """Flush the arrays, then commit them. Call it inside `Cache.writing`, on a shelf opened there."""
+        """Flush the arrays, then commit them. Call it inside `Cache.writing`, on a store opened there."""
         ragged = {
             "regions": [encoded.regions for encoded in pictures.values()],
             "labels": [np.frombuffer(_png(encoded.labels), np.uint8) for encoded in pictures.values()],
@@ -92,7 +94,7 @@ class Shelf:
             "sketches": np.stack([np.frombuffer(encoded.sketch, np.uint8) for encoded in pictures.values()]),
             "lengths": np.array([[len(part) for part in ragged[name]] for name in RAGGED], np.int32).T,
         }
-        database = Database(self._ledger, MIGRATIONS)
+        database = Database(self._catalogue, MIGRATIONS)
         columns = {name: column.appended(arrays[name]) for name, column in self._columns.items()}
         with database.writing() as connection:
             records = ((name, *astuple(column)[1:]) for name, column in columns.items())
@@ -101,16 +103,16 @@ class Shelf:
 
     def _committed(self) -> dict[str, Column]:
         records = {}
-        if self._ledger.exists():
-            with Database(self._ledger, MIGRATIONS).reading() as connection:
+        if self._catalogue.exists():
+            with Database(self._catalogue, MIGRATIONS).reading() as connection:
                 records = {name: record for name, *record in connection.execute("SELECT * FROM columns")}
         return {name: Column(self.folder / f"{name}.bin", *records.get(name, ())) for name in COLUMNS}
 
     def _note_times(self) -> None:
-        """So that a shelf that was copied is read through once, and not on every run."""
+        """So that a store that was copied is read through once, and not on every run."""
         update = "UPDATE columns SET modified = ? WHERE name = ? AND size = ? AND checksum = ?"
         rows = [(own.modified, name, own.size, own.checksum) for name, own in self._columns.items()]
-        with suppress(StoreError), Database(self._ledger, MIGRATIONS).writing() as connection:
+        with suppress(StoreError), Database(self._catalogue, MIGRATIONS).writing() as connection:
             connection.executemany(update, rows)
 
     @cached_property
