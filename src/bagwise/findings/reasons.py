@@ -1,6 +1,6 @@
 """From rows of numbers to findings in the user's own words, each with the sentence that says why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from textwrap import shorten
@@ -56,9 +56,9 @@ SETTLED: dict[int, str] = {
 }
 
 
-def spelled_out(result: Scored, rows: Rows) -> Iterator[Finding]:
-    """For rows about tags and tag sets."""
-    claims, labels, names = result.checked.claims, result.labels, result.checked.collection.names
+def spelled_out(result: Scored, rows: Rows, labels: Sequence[str] = ()) -> Iterator[Finding]:
+    """For rows about tags and tag sets. `labels` are the result's, and any more that the rows suggest."""
+    claims, labels, names = result.checked.claims, labels or result.labels, result.checked.collection.names
     terms = TERMS["cargo" if domain_of(result.checked.tagging) == "cargo" else "photos"]
     evidence = [*result.scores.evidence, "" if result.checker else "histograms"]  # The last is read by −1.
     compared = (result.scores.lookalikes[rows["image"]] >= 0).sum(axis=1).tolist()

@@ -14,6 +14,7 @@ import numpy as np
 from bagwise.core.arrays import Bools, blocks
 from bagwise.core.errors import InputError
 from bagwise.core.findings import Explanation, Finding, Flag, Kind, Section, WordSummary
+from bagwise.findings.cargo.false_items import pair_false_items
 from bagwise.findings.explain import carriers, explain_image, place
 from bagwise.findings.images import ImageFindings
 from bagwise.findings.kinds import KINDS, domain_of, kind_named
@@ -78,7 +79,10 @@ class FindingTable:
             )
         ]
         self._places = [section.place for section in sections if section.place]
-        self._all = self._rows = ranked(np.concatenate([tags, listed]))
+        rows, self._labels = np.concatenate([tags, listed]), result.labels
+        if self.domain == "cargo":
+            self._labels = pair_false_items(result, rows, [finding.tag for finding, _ in self._listed])
+        self._all = self._rows = ranked(rows)
         self._kinds = KIND_NAMES
         mark_repeats(result, self._rows)
 
@@ -254,7 +258,7 @@ class FindingTable:
         return chosen
 
     def _spelled(self, rows: Rows) -> list[Finding]:
-        about_tags = spelled_out(self._result, rows[rows["listed"] < 0])
+        about_tags = spelled_out(self._result, rows[rows["listed"] < 0], self._labels)
         return [
             next(about_tags) if at < 0 else self._listed[at][0]._replace(flagged=FLAGS[flag])
             for at, flag in rows[["listed", "flag"]].tolist()

@@ -61,11 +61,7 @@ def mark_repeats(result: Scored, rows: Rows) -> None:
     in_false = np.isin(consignment, wrong_in)
     has_few_tags = np.diff(claims.matrix.indptr)[flagged["image"]] <= FEW_TAGS
     rows["repeat"][at] |= (
-        # A false code hides the true goods, which a section may have found by another name.
-        (
-            is_kind(flagged, "missing")
-            & np.where(flagged["listed"] < 0, suggested, in_false & ~flagged["urgent"])
-        )
+        (is_kind(flagged, "missing") & suggested & (flagged["word"] >= 0) & ~flagged["urgent"])
         | (is_kind(flagged, "mismatch") & has_few_tags & in_false)
         | (flagged["pattern"] >= 0)
         | flagged["other_view"]

@@ -83,6 +83,12 @@ def findings_suffix(path: PathLike[str] | str) -> str:
     return suffix
 
 
+def refuse_unless_csv(path: PathLike[str] | str) -> None:
+    """For the list of consignments. Call it early too."""
+    if Path(path).suffix.lower() != ".csv":
+        raise bad_file(path, cause="the list of consignments is written as CSV", fix="End the name in .csv")
+
+
 def box_text(box: Box | None) -> str:
     """Its four corners, to a fifth of a pixel in 10,000."""
     return " ".join(f"{round(float(corner), 5) + 0:g}" for corner in box) if box else ""

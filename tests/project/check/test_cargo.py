@@ -13,6 +13,7 @@ from bagwise.core.questions import Question
 from bagwise.core.tags import Box
 from bagwise.demo.goods import GOODS
 from bagwise.demo.scans import draw_scans
+from bagwise.project.check.cargo_watch import Watch
 from tests.synthetic import flagged, the, write_rows
 from tests.tiny import write_tags
 
@@ -158,6 +159,38 @@ def test_the_list_is_never_written_over_a_manifest(archive, tmp_path):
     with pytest.raises(InputError):
         port(tmp_path, HONEST).check(reference=archive, consignments=tmp_path / "manifest.csv")
     assert (tmp_path / "manifest.csv").read_text().startswith("container")
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("list.xlsx", "End the name in .csv"), ("findings.csv", "Name two files")]
+)
+def test_a_name_that_the_list_cannot_have_is_refused_before_any_work(name, message, tmp_path):
+    with pytest.raises(InputError, match=message):  # The folder has no images, which would be the next error.
+        Project.open(tmp_path).check(consignments=tmp_path / name, out=tmp_path / "findings.csv")
+
+
+def test_a_false_item_is_one_fault_and_other_undeclared_goods_are_another(archive, tmp_path):
+    load = {CARS: 6, TUNA: 6, TEAPOTS: 6}
+    both = port(tmp_path, {"BOTH": ([load] * 2, {CARS: 6, GUITARS: 6})}).check(reference=archive)
+    assert {kind: count for kind, count in both.summary.flagged.items() if count} == {
+        "wrong": 1,
+        "missing": 1,
+    }
+    false, undeclared = sorted(both.highlights(10), reverse=True)
+    assert {false.suggestion, undeclared.tag} == {TUNA, TEAPOTS}
+
+
+def test_watched_goods_under_a_false_name_are_one_fault_that_comes_first(archive, tmp_path, monkeypatch):
+    watch = Watch(TUNA, "tuna", lambda regions: 20 * (regions @ LOOKS[CODES.index(TUNA)] - 0.6))
+    monkeypatch.setattr(Watch, "of", lambda *_: watch)
+    disguised = {"DISGUISED": ([{CARS: 6, TUNA: 6}] * 2, {CARS: 6, GUITARS: 6})}
+    today = port(tmp_path, disguised | {"AMOUNT": FAULTS["AMOUNT"]})
+    findings = today.check(reference=archive, watch_for="tuna")
+    assert ("DISGUISED_0.png", TUNA) in flagged(findings, "missing")
+    assert (findings.summary.flagged["wrong"], findings.summary.flagged["missing"]) == (1, 0)
+    told = [(each.finding, each.tag, each.suggestion) for each in findings.highlights(10)]
+    assert told[0] == ("wrong", GUITARS, TUNA) and "missing" not in [kind for kind, *_ in told]
+    assert findings.consignments[0].reason.startswith("Watched goods")
 
 
 def test_a_description_cannot_be_watched_for_in_vectors_of_ones_own(archive, tmp_path):

@@ -58,7 +58,9 @@ class Items(NamedTuple):
     extents: Floats
 
     def take(self, rows: Ints) -> "Items":
-        return self._make(column[rows] for column in self)
+        return Items(
+            self.series[rows], self.groups[rows], self.quantities[rows], self.looks[rows], self.extents[rows]
+        )
 
 
 class Estimates(NamedTuple):

@@ -168,6 +168,11 @@ class CargoModel:
         same = alike(self.goods.points(cargo.regions(scan)), scores.argmax())
         return same & (scores >= (scores.max() + np.median(scores)) / 2)
 
+    def set_aside(self, cargo: Cargo, scan: int, leftover: Floats) -> Floats:
+        """What is still left over once the strongest goods are accounted for."""
+        same = alike(self.goods.points(cargo.regions(scan)), leftover.argmax())
+        return np.where(same, np.minimum(leftover, 0), leftover)
+
     def _leftover(self, cargo: Cargo) -> Bags:
         scans = [self.leftover(cargo, scan, row_of(cargo.tags, scan)) for scan in range(len(cargo.groups))]
         return Bags(np.concatenate(scans), np.array(list(map(len, scans))))

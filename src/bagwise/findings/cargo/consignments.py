@@ -128,10 +128,8 @@ def _reason(doubts: Sequence[Finding], vocabulary: Vocabulary) -> str:
     if doubt.finding == "duplicate":
         return f"Its scan is a copy of {doubt.suggestion}."
     if doubt.finding == "wrong" and flagged:
-        instead = next((other.tag for other in flagged if other.finding == "missing"), doubt.suggestion)
-        return f"Declares {it}, which is not seen" + (
-            f"; it looks like {quoted(vocabulary, instead)}." if instead else "."
-        )
+        instead = f"; it looks like {quoted(vocabulary, doubt.suggestion)}" if doubt.suggestion else ""
+        return f"Declares {it}, which is not seen{instead}."
     if doubt.finding == "wrong":
         return f"Declares {it}, which is not clearly seen."
     if doubt.finding == "missing":

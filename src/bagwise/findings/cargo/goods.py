@@ -22,6 +22,8 @@ LISTED = 0.1
 EXPLAINED, EXPLAINED_IF_DESCRIBED = 0.6, 0.3
 """Left-over goods are a word of the archive that would explain this share of them. One that explains less is
 often only a look-alike, unless its text fits best too."""
+FURTHER = 3
+"""Kinds of goods that are looked for after the first. A scan's twenty regions hardly show more."""
 DESCRIPTIONS = 3
 """A reason offers this many at most."""
 FITS, RUNNER_UP = 2, 0.8
@@ -57,16 +59,14 @@ class GoodsFindings:
     """It is called only if there is something to name: a whole tariff takes a while to encode."""
 
     def unexplained(self) -> Iterator[Sighting]:
-        """One for each consignment. The goods of one with no manifest are for the check of tags to list."""
+        """At least one for each consignment. Those with no manifest are for the check of tags to list."""
         for scan, doubt in self._most_doubtful(self._unexplained):
             if doubt < LISTED or not self.result.checked.claims.tagged[scan]:
                 why = "something in the scan is not explained."
                 yield Sighting(self._finding(scan, "", doubt, "undeclared goods", why), scan)
                 continue
-            regions = self.model.around(self.cargo, scan, self.leftover[scan])
-            (tag, looks), place = self._named(scan, regions), self.box(scan, regions)
-            why = f"nothing that is declared explains {_what(place)}. {looks}"
-            yield Sighting(self._finding(scan, tag, doubt, "undeclared goods", why), scan, place, listed=True)
+            yield self._left_over(scan, self.leftover[scan], doubt)
+            yield from self._further(scan)
 
     def watched(
         self, tag: str, scores: Sequence[Floats], doubts: Floats, declared: Bools
@@ -86,6 +86,23 @@ class GoodsFindings:
     def box(self, scan: int, regions: Bools) -> Box | None:
         labels = self.cargo.scans.labels(scan)
         return None if labels is None else bounding_box(_without_specks(regions[labels]))
+
+    def _left_over(self, scan: int, leftover: Floats, doubt: float) -> Sighting:
+        regions = self.model.around(self.cargo, scan, leftover)
+        (tag, looks), place = self._named(scan, leftover, regions), self.box(scan, regions)
+        why = f"nothing that is declared explains {_what(place)}. {looks}"
+        return Sighting(self._finding(scan, tag, doubt, "undeclared goods", why), scan, place, listed=True)
+
+    def _further(self, scan: int) -> Iterator[Sighting]:
+        """Known goods beside the first that are left over. Unknown ones may only be more of the first."""
+        leftover = self.leftover[scan]
+        for _ in range(FURTHER):
+            leftover = self.model.set_aside(self.cargo, scan, leftover)
+            [doubt] = self.model.tail.probability(strongest([leftover])).tolist()
+            if doubt <= self.threshold:
+                return
+            if self.model.known_as(self.cargo, scan, leftover)[1] > EXPLAINED:
+                yield self._left_over(scan, leftover, doubt)
 
     def _finding(self, scan: int, tag: str, doubt: float, what: str, why: str) -> Finding:
         """Goods that have no name make the scan `unusual`."""
@@ -114,9 +131,9 @@ class GoodsFindings:
         fits = fit(self.cargo.regions(scan)[regions]).mean(axis=1)
         return tag in tags and bool(fits[tags.index(tag)] < RUNNER_UP * fits.max())
 
-    def _named(self, scan: int, regions: Bools) -> tuple[str, str]:
+    def _named(self, scan: int, leftover: Floats, regions: Bools) -> tuple[str, str]:
         """The word for the goods in these regions, if there is one, and a sentence on what they look like."""
-        word, explained = self.model.known_as(self.cargo, scan, self.leftover[scan])
+        word, explained = self.model.known_as(self.cargo, scan, leftover)
         tags = [] if explained > EXPLAINED else self._likeliest(scan, regions)
         first = self.result.checked.claims.column(tags[0]) if tags else -1
         if explained > (EXPLAINED_IF_DESCRIBED if first == word else EXPLAINED):

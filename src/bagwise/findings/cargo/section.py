@@ -28,6 +28,7 @@ class CargoRows:
             self._views[int(first)].append(name)
         self._by_tags = _missing_words(goods.result)
         self._sightings = self._joined(sightings)
+        self._alarms = [each for each in self._sightings if each.watched and each.finding.flagged == "yes"]
         self._places = defaultdict[str, dict[str, Box]](dict)
         for each in self._sightings:
             if each.place:
@@ -41,6 +42,9 @@ class CargoRows:
             row for each in self._sightings for guess in self._guesses(each) for row in self._on_views(guess)
         }
         rows += {row[:3]: row for row in sorted(repeats)}.values()
+        repeats.update(
+            row for each in filter(self._is_watched_too, self._sightings) for row in self._on_views(each)
+        )
         why = f"{SETTLED[Cause.ANSWER]}."
         answered = {
             row: row._replace(probability=0.0, flagged="no", reason=why)
@@ -93,6 +97,13 @@ class CargoRows:
                     it = quoted(self._result.checked.claims.vocabulary, tag)
                     why = f"Undeclared goods that another finding tells: they also look like {it}."
                     yield Sighting(Finding("missing", finding.image, tag, doubt, "yes", reason=why), scan)
+
+    def _is_watched_too(self, sighting: Sighting) -> bool:
+        """Whether these goods are also flagged by a name that is watched for."""
+        if sighting.watched or not sighting.place:
+            return False
+        places = [each.place for each in self._alarms if each.scan == sighting.scan and each.place]
+        return any(place.overlap(sighting.place) > SAME_PLACE for place in places)
 
     def _on_views(self, sighting: Sighting) -> list[Finding]:
         """The view that shows the goods is to come first. An `unusual` scan is only that view."""

@@ -18,6 +18,7 @@ from bagwise.findings.cargo.goods import GoodsFindings, Sighting
 from bagwise.findings.cargo.section import CargoRows
 from bagwise.findings.rows import THRESHOLD
 from bagwise.formats.atomic import write_atomically
+from bagwise.formats.findings import refuse_unless_csv
 from bagwise.formats.guard import refuse_overwrite
 from bagwise.formats.tables.delimited import write_rows
 from bagwise.project.check.cargo_archive import Archive
@@ -37,6 +38,7 @@ class ConsignmentList(list[Consignment]):
         self._sources = sources
 
     def to_csv(self, path: PathLike[str] | str) -> None:
+        refuse_unless_csv(path)
         refuse_overwrite([path], *self._sources)
         rows = ((name, str(risk), "yes" if is_open else "no", why) for name, risk, is_open, why, _ in self)
         with write_atomically(path) as draft:

@@ -1,6 +1,7 @@
 """A project's check, from its options to its findings."""
 
 import logging
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +15,7 @@ from bagwise.findings.patterns import shift_section
 from bagwise.findings.rows import THRESHOLD
 from bagwise.findings.tags import Taught
 from bagwise.formats.detections import Detected, is_detections, read_detections
-from bagwise.formats.findings import findings_suffix, read_findings
+from bagwise.formats.findings import findings_suffix, read_findings, refuse_unless_csv
 from bagwise.formats.guard import refuse_overwrite
 from bagwise.formats.names import ImageNames
 from bagwise.formats.probabilities import Probabilities, read_probabilities
@@ -59,6 +60,11 @@ class CheckOptions:
             findings_suffix(self.out)
         if self.report and Path(self.report).suffix.lower() not in (".html", ".htm"):
             raise bad_file(self.report, cause="the report is a web page", fix="End the name in .html")
+        if self.consignments:
+            refuse_unless_csv(self.consignments)
+        files = [os.path.realpath(path) for path in (self.out, self.consignments) if path]
+        if len(set(files)) < len(files):
+            raise bad_file(files[0], cause="both --out and --consignments name it", fix="Name two files")
 
 
 class Checker:
