@@ -291,10 +291,8 @@ class BoxFindings:
                 it, chance = int(proposals.classes[row]), float(probability[row])
                 flag = _flag(chance, it not in self._unboxed and self.scores.class_aucs[it] >= JUDGEABLE)
                 if rank < MISSING_PER_IMAGE or flag == "yes":
-                    about = "missing box", names[position], self._labels[it]
-                    found[row] = Finding(
-                        *about, chance, flag, "", self._on_missing(flag, it), _box(boxes[row])
-                    )
+                    word, reason, box = self._labels[it], self._on_missing(flag, it), _box(boxes[row])
+                    found[row] = Finding("missing box", names[position], word, chance, flag, "", reason, box)
         return found
 
     def _on_missing(self, flag: Flag, it: int) -> str:

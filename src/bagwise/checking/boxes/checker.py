@@ -79,7 +79,7 @@ class Observer:
         claims = ClaimScores(
             *self.classes.doubts(scores, image.classes),
             *self.edges.doubts(evidence),
-            is_tiny=(sides(image.boxes) * image.grid[::-1] < SMALLEST).any(axis=1),
+            is_tiny=(sides(image.boxes) * image.grid[::-1]).min(axis=1) < SMALLEST,
             points=seen.points.astype(np.float16),
         )
         return claims, candidates
@@ -143,7 +143,8 @@ def _fit_observer(load: Load, chosen: list[int], names: Floats) -> Observer:
 
     tokens, crops, sizes = zip(*_each(first_look, chosen, "Learning the classes of boxes"), strict=True)
     detector, classes = Detector.fit(joined(tokens), len(names)), ClassModel.fit(joined(crops), names)
-    usual = UsualSizes.of(*(np.concatenate(column) for column in zip(*sizes, strict=True)), len(names))
+    log_sizes, claimed, folds = map(np.concatenate, zip(*sizes, strict=True))
+    usual = UsualSizes.of(log_sizes, claimed, folds, len(names))
     del tokens, crops
 
     def second_look(at: int) -> EdgeSample:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from bagwise.checking.boxes.confusions import meant_classes
 from bagwise.checking.boxes.geometry import areas, box_weights, coverage, intersections, iou, sides
-from bagwise.checking.boxes.inputs import TRULY_FAULTY, BoxedImage, drawn_to_usual, log_sides
+from bagwise.checking.boxes.inputs import TRULY_FAULTY, BoxedImage, drawn_to_usual, log_sides, selected
 from bagwise.checking.boxes.noise import NoiseModel
 from bagwise.checking.classifier import roc_aucs
 from bagwise.checking.embedding import membership, row_of
@@ -155,7 +155,7 @@ class ClassModel:
 
     @classmethod
     def fit(cls, sample: CropSample, names: Floats) -> Self:
-        sample = _rows_of(
+        sample = selected(
             sample, np.concatenate([own[spread(len(own), MOST_OF_A_GROUP)] for own in _by_group(sample)])
         )
         scores, groups = ClassScores.fit(sample, names), _by_group(sample)
@@ -165,7 +165,7 @@ class ClassModel:
         given = sample.classes[rows]
 
         def score_groups() -> Floats:
-            parts = (_rows_of(sample, own) for own in groups)
+            parts = (selected(sample, own) for own in groups)
             return np.concatenate(
                 list(map_on_threads(lambda part: scores(Crops(*part[:3]), part.groups[0]), parts))
             )
@@ -199,7 +199,3 @@ def _by_group(sample: CropSample) -> list[Ints]:
     numbers, groups = np.unique(sample.groups, return_inverse=True)
     members = membership(groups, len(numbers))
     return [row_of(members, group) for group in range(len(numbers))]
-
-
-def _rows_of(sample: CropSample, rows: Ints) -> CropSample:
-    return CropSample(*(column[rows] for column in sample))

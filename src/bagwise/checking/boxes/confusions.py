@@ -60,4 +60,4 @@ def _swaps(labels: Ints, words: Floats) -> Iterator[tuple[int, int]]:
         counts >= LEAST_BOXES
     )
     for given in np.flatnonzero(is_misnamed & is_misnamed[best] & (best[best] == np.arange(len(best)))):
-        yield given, best[given]
+        yield int(given), int(best[given])

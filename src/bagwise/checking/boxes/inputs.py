@@ -9,7 +9,7 @@ import numpy as np
 
 from bagwise.checking.boxes.geometry import sides
 from bagwise.checking.classifier import PRIOR_CASES
-from bagwise.core.arrays import Floats, Ints, Pixels, unit
+from bagwise.core.arrays import Bools, Floats, Ints, Pixels, unit
 
 Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
@@ -73,7 +73,7 @@ class BoxedImage:
     @cached_property
     def gradients(self) -> Floats:
         """Of each colour, down and then across. Shape (2, 3, height, width)."""
-        return np.stack(np.gradient(self.colours, axis=(1, 2)))
+        return np.array(np.gradient(self.colours, axis=(1, 2)))
 
 
 def log_sides(boxes: Floats, aspect: float) -> Floats:
@@ -103,6 +103,11 @@ def joined(tables: Iterable[Columns]) -> Columns:
     """Named tuples of arrays, one under the other."""
     tables = list(tables)
     return type(tables[0])(*map(np.concatenate, zip(*tables, strict=True)))
+
+
+def selected(table: Columns, rows: Ints | Bools) -> Columns:
+    """Some rows of a named tuple of arrays."""
+    return type(table)(*(column[rows] for column in table))
 
 
 def drawn_to_usual(aucs: Floats, cases: Ints) -> Floats:

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 from bagwise.checking.boxes.classes import ClassModel, Crops
 from bagwise.checking.boxes.edges import EdgeModel, detected_overlap
 from bagwise.checking.boxes.geometry import areas, box_weights, coverage, intersections, iou, match, suppress
-from bagwise.checking.boxes.inputs import joined, log_sides
+from bagwise.checking.boxes.inputs import joined, log_sides, selected
 from bagwise.checking.boxes.network import Networks
 from bagwise.checking.boxes.profiles import EdgeEvidence
 from bagwise.checking.classifier import NoisyLogistic
@@ -197,7 +197,7 @@ class MissingModel:
 
     @classmethod
     def fit(cls, candidates: Candidates) -> Self:
-        used = Candidates(*(column[candidates.is_claimed | candidates.is_free] for column in candidates))
+        used = selected(candidates, candidates.is_claimed | candidates.is_free)
 
         def slope(outputs: Floats, rows: Ints) -> Floats:
             """Of the cross-entropy of being claimed, whose probability is (1 − UNCLAIMED_RATE) σ(output)."""
