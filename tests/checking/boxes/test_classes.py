@@ -23,7 +23,7 @@ def flagged(given):
     """The class that is suggested for each flagged box, by its row."""
     sample, boxes = sample_of(given), np.flatnonzero(given < CLASSES)
     model = ClassModel.fit(sample, NAMES)
-    scores = [model.scores(Crops(*selected(sample, GROUPS == group)[:3]), group) for group in range(100)]
+    scores = [model.scores(Crops(*selected(sample, group == GROUPS)[:3]), group) for group in range(100)]
     wrong, rival, _ = model.doubts(np.concatenate(scores)[boxes], given[boxes])
     return dict(zip(boxes[wrong > 0.5].tolist(), rival[wrong > 0.5].tolist(), strict=True))
 
