@@ -6,50 +6,52 @@
 
 A FOLDER holds images/, and masks/ with classes.txt or else boxes.csv. The answers are simulated from those.
 `quality` and `speed` need scikit-activeml. Each FOLDER is indexed into --projects, once. To be quick, only
-the first three words of each are taught, unless --words says more.
+three words of each are taught, evenly spaced through the alphabet, unless --words says more.
 """
 
 import argparse
-import shutil
 import tempfile
 import time
 import tracemalloc
 import warnings
 from collections import defaultdict
 from contextlib import ExitStack
-from functools import cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
-from common import print_table
+from common import print_table, timed
+from scipy import ndimage
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
 import bagwise
+from bagwise.demo.scans import draw_scans
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.outlines import read_outlines
-from bagwise.indexing.tokens import fine_tokens
+from bagwise.project.teach.tokens import tokens_of
 from bagwise.project.texts import look_vectors
-from bagwise.regions.masks import regridded
+from bagwise.regions.masks import bounding_box, regridded
 
 BATCH = 5
 GRID = (64, 64)
-LOCATED = 12
+LOCATED = 20
 """Pixel AP is measured on this many held-out images that show the word."""
+MOSTLY, HARDLY = 0.6, 0.25
+"""Between these shares of the thing, a region is part one thing and part another, and is skipped."""
 PARTS = {
     "everything": {},
     "no description": {
-        "project.teach.survey.prompt_vectors": lambda texts: np.zeros((len(texts), 768), "f4")
+        "project.teach.sample.prompt_vectors": lambda texts: np.zeros((len(texts), 768), "f4")
     },
     'nothing taken off for "a thing"': {"teaching.model.ANYTHING_SHARES": (0, 0)},
-    "no feedback from text to looks": {"teaching.prior.FEEDBACK": 0},
     "images scored without regions": {"teaching.model.REGION_SHARE": 0},
-    "images scored by regions alone": {"teaching.model.REGION_SHARE": 1},
-    "no novelty or diversity": {"teaching.choice.REPETITION": 0},
-    "no region questions": {"teaching.choice.REGION_HANDICAP": 1e6},
-    "heat from stored regions alone": {
-        "project.teach.default.fine_heat": lambda model, tokens, coarse: coarse
+    "no novelty or diversity": {"teaching.selection.REPETITION": 0},
+    "pieces chosen without regard to clarity": {"teaching.selection.CLARITY": 0},
+    "no fine tokens in scores or heat maps": {
+        "project.teach.default.DefaultLearner.token_model": None,
+        "teaching.tokens.heat_map": lambda tokens, fine, coarse, pixels, shown: coarse,
     },
 }
 
@@ -64,12 +66,22 @@ class Task:
         self.located = [name for name in self.held_out if name in masks][:LOCATED]
 
     def answer(self, question):
-        """A region is a yes if half of it is the thing, or if it holds half of the thing."""
+        """A region is a yes if it is mostly the thing or holds half of one. `None` skips it."""
         truth = self.masks.get(question.image)
         if truth is None or question.mask is None:
             return truth is not None
         region = regridded(question.mask.astype(np.float32), GRID)
-        return bool(region[truth].sum() >= min(region.sum(), truth.sum()) / 2)
+        things, count = ndimage.label(truth)
+        held = ndimage.mean(region, things, range(1, count + 1))
+        share = region[truth].sum() / region.sum()
+        if share >= MOSTLY or np.any(held >= 0.5):
+            return True
+        return False if share <= HARDLY else None
+
+    def box(self, image):
+        """What a person would drag around the largest of the things."""
+        things, _ = ndimage.label(self.masks[image])
+        return bounding_box(things == 1 + np.bincount(things.ravel())[1:].argmax())
 
     def vectors(self, names):
         collection = self.project.workspace.collection
@@ -83,31 +95,39 @@ class Task:
         return average_precision_score(np.ravel([self.masks[name] for name in self.located]), np.ravel(heat))
 
 
-def tasks_of(folder, home, options):
+def tasks_of(folder, options):
     """Those of the words that are on at least 25 images, and on at most three fifths of them."""
     masks, outlines = defaultdict(dict), read_outlines(folder, ReadOptions())
     names = [outline.image.relative_to(folder / "images").as_posix() for outline in outlines]
     for name, outline in zip(names, outlines, strict=True):
         for word, mask in outline.masks(*GRID).items():
             masks[word][name] = mask
-    bagwise.Project.open(folder / "images", options.projects / folder.name).index()
-    project = bagwise.Project.open(folder / "images", shutil.copytree(options.projects / folder.name, home))
-    words = [word for word in sorted(masks) if 25 <= len(masks[word]) <= 0.6 * len(names)][: options.words]
-    return [Task(project, word, masks[word], names, seed) for word in words for seed in range(options.seeds)]
+    project = bagwise.Project.open(folder / "images", options.projects / folder.name)
+    project.index()
+    words = [word for word in sorted(masks) if 25 <= len(masks[word]) <= 0.6 * len(names)]
+    words = [part[len(part) // 2] for part in np.array_split(words, min(options.words, len(words)))]
+    seeds = range(options.seeds)
+    return [Task(project, str(word), masks[word], names, seed) for word in words for seed in seeds]
 
 
-def taught(task, marks, kinds="mixed"):
-    """Image AP after each number of answers in `marks`, and pixel AP after the last."""
-    concept, figures = task.project.concept(task.word, from_tags=False), []
-    for answers in range(BATCH, marks[-1] + 1, BATCH):
-        for question in concept.ask(BATCH, task.pool, kinds):
-            concept.answer(question, task.answer(question))
-        if answers in marks:
+def taught(task, marks, kinds="mixed", *, pointing=False):
+    """Image AP after each number of questions in `marks`, pixel AP after the last, and the share of the
+    region questions that were answered. A skipped question counts as asked.
+    """
+    task.project.concept(task.word).forget()  # An interrupted run may have left answers.
+    concept, figures, skipped, regions = task.project.concept(task.word, from_tags=False), [], [], 0
+    for asked in range(BATCH, marks[-1] + 1, BATCH):
+        for question in concept.ask(BATCH, task.pool, kinds, without=skipped):
+            regions += bool(question.region)
+            if (yes := task.answer(question)) is None:
+                skipped.append(question)
+            else:
+                is_pointed = pointing and yes and not question.region
+                concept.answer(question, yes, box=task.box(question.image) if is_pointed else None)
+        if asked in marks:
             predicted = concept.predict()
             figures.append(task.image_ap([predicted[name] for name in task.held_out]))
-    figures.append(task.pixel_ap(concept.locate))
-    concept.forget()
-    return figures
+    return [*figures, task.pixel_ap(concept.locate), 1 - len(skipped) / regions if regions else np.nan]
 
 
 def zero_shot(task, marks):
@@ -117,9 +137,8 @@ def zero_shot(task, marks):
         at = collection.position(name)
         return (collection.bags(np.array([at])).vectors[:, -len(text) :] @ text)[collection.labels(at)]
 
-    return [task.image_ap(task.vectors(task.held_out)[:, -len(text) :] @ text)] * len(marks) + [
-        task.pixel_ap(locate)
-    ]
+    image_ap = task.image_ap(task.vectors(task.held_out)[:, -len(text) :] @ text)
+    return [*[image_ap] * len(marks), task.pixel_ap(locate), np.nan]
 
 
 def peer_classifier():
@@ -152,24 +171,26 @@ def peer(strategy, task, marks):
         classifier.fit(vectors, labels)
         if answers in marks:
             figures.append(task.image_ap(classifier.predict_proba(task.vectors(task.held_out))[:, 1]))
-    return [*figures, np.nan]
+    return [*figures, np.nan, np.nan]
 
 
 def quality(sets):
     methods = {
         "bagwise": taught,
         'bagwise, `kinds="images"`': partial(taught, kinds="images"),
+        "bagwise, a box with each yes": partial(taught, pointing=True),
         "zero-shot SigLIP": zero_shot,
     }
     methods |= {
         f"scikit-activeml, {name}": partial(peer, name) for name in ("margin", "TypiClust", "DropQuery")
     }
     rows = (
-        (name, method, *cells(np.mean([run(task, (10, 20, 80)) for task in tasks], axis=0)))
+        (name, method, *cells([run(task, (10, 20, 80)) for task in tasks]))
         for name, tasks in sets.items()
         for method, run in methods.items()
     )
-    print_table(("Set", "Method", "Image AP at 10", "at 20", "at 80", "Pixel AP at 80"), rows)
+    header = "Set", "Method", "Image AP at 10", "at 20", "at 80", "Pixel AP at 80", "Regions answered"
+    print_table(header, rows)
 
 
 def parts(sets):
@@ -177,15 +198,16 @@ def parts(sets):
         with ExitStack() as stack:
             for target, value in changes.items():
                 stack.enter_context(patch(f"bagwise.{target}", value))
-            means = [np.mean([taught(task, (10, 30)) for task in tasks], axis=0) for tasks in sets.values()]
-        return np.mean(means, axis=0)
+            return [taught(task, (10, 30)) for tasks in sets.values() for task in tasks]
 
     rows = ((name, *cells(changed(changes))) for name, changes in PARTS.items())
-    print_table(("Learner", "Image AP at 10", "at 30", "Pixel AP at 30"), rows)
+    print_table(("Learner", "Image AP at 10", "at 30", "Pixel AP at 30", "Regions answered"), rows)
 
 
-def cells(figures):
-    return ["" if np.isnan(figure) else f"{figure:.3f}" for figure in figures]
+def cells(runs):
+    """The mean of each figure, over the runs that have it."""
+    means = np.ma.masked_invalid(runs).mean(axis=0).tolist()
+    return ["" if mean is None else f"{mean:.3f}" for mean in means]
 
 
 def synthetic(path, options):
@@ -207,12 +229,27 @@ def synthetic(path, options):
     return shown
 
 
+def region_seconds(folder):
+    """What a region question adds to its batch: for a photo that is new to teaching, and for a known one."""
+    names = list(draw_scans(folder, 12))
+    with bagwise.Project.open(folder) as project:
+        concept, seconds = project.concept("bicycles"), []
+        for name in names:
+            concept.answer(bagwise.Question(name), True)
+            concept.ask(1, kinds="images")  # The fit is part of every batch.
+            seconds.append([timed(partial(concept.ask, 1, name, "regions")) for _ in range(2)])
+    return np.median(seconds, axis=0)
+
+
 def speed(scratch, options):
+    """The large collection has no pictures, so the outlining of a region is timed on the demo's scans."""
     from skactiveml.pool import UncertaintySampling
 
-    shown = synthetic(scratch / "vectors.npz", options)
-    project = bagwise.Project.open(scratch)
-    project.index(vectors=scratch / "vectors.npz")
+    new, known = region_seconds(scratch / "scans")
+    (folder := scratch / "vectors").mkdir()
+    shown = synthetic(folder / "vectors.npz", options)
+    project = bagwise.Project.open(folder)
+    project.index(vectors=folder / "vectors.npz")
     start = time.perf_counter()
     concept = project.concept("thing", example=f"{shown.argmax():07}.jpg")
     batch, first = concept.ask(BATCH), time.perf_counter() - start
@@ -232,7 +269,7 @@ def speed(scratch, options):
             theirs.append(time.perf_counter() - start)
     start = time.perf_counter()
     found, predicting = list(concept.predict().values()), time.perf_counter() - start
-    project.index()  # Forgets the sample and the sketch, so that the memory includes them.
+    project.index()  # Forgets the sample and the compressed vectors, so that the memory includes them.
     _ = project.workspace.collection
     tracemalloc.start()
     concept.ask(BATCH)
@@ -241,6 +278,8 @@ def speed(scratch, options):
         "From the last answer to the next batch (median)": f"{np.median(ours) * 1000:.0f} ms",
         "scikit-activeml's fit and margin query (median)": f"{np.median(theirs) * 1000:.0f} ms",
         "Ratio": f"{np.median(theirs) / np.median(ours):.1f}x",
+        "Outlining a region of a scan (median)": f"{known * 1000:.0f} ms",
+        "The same, if its tokens have yet to be made": f"{new * 1000:.0f} ms",
         "The first batch in a process": f"{first:.1f} s, {megabytes:.0f} MB",
         "`predict` for every image": f"{predicting:.1f} s, AP {average_precision_score(shown, found):.3f}",
     }
@@ -259,16 +298,14 @@ def main():
         parser.add_argument(f"--{name}", type=int, default=default, help="default: %(default)s")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", module="skactiveml")  # It warns while all its answers are alike.
-    with tempfile.TemporaryDirectory() as scratch:
-        if options.job == "speed":
+    if options.job == "speed":
+        with tempfile.TemporaryDirectory() as scratch:
             return speed(Path(scratch), options)
-        sets = {
-            folder.name: tasks_of(folder, Path(scratch, folder.name), options) for folder in options.folders
-        }
-        if not sets:
-            parser.error("name at least one FOLDER")
-        with patch("bagwise.project.teach.default.fine_tokens", cache(fine_tokens)):  # Each image once.
-            return {"quality": quality, "parts": parts}[options.job](sets)
+    if not options.folders:
+        parser.error("name at least one FOLDER")
+    sets = {folder.name: tasks_of(folder, options) for folder in options.folders}
+    with patch("bagwise.project.teach.default.tokens_of", lru_cache(1000)(tokens_of)):  # Unpacked once.
+        return {"quality": quality, "parts": parts}[options.job](sets)
 
 
 if __name__ == "__main__":

@@ -17,8 +17,15 @@ UNLABELLED = """() => [...document.querySelectorAll("button, a, input, select, i
     .filter((each) => !each.hasAttribute("alt"))
     .map((each) => each.outerHTML)"""
 CUT_OFF = """() => [...document.querySelectorAll("button:not(.plain, .chip) > span")]
-    .filter((own) => own.scrollWidth > own.clientWidth || own.getBoundingClientRect().right > innerWidth)
+    .filter((own) => {
+        const lines = document.createRange();
+        lines.selectNodeContents(own);
+        const isBroken = lines.getClientRects().length > own.textContent.split(" ").length;
+        const isOutside = own.getBoundingClientRect().right > innerWidth && !own.closest(".concept-bar");
+        return own.scrollWidth > own.clientWidth || isBroken || isOutside;
+    })
     .map((label) => label.textContent)"""
+"""Labels that are shortened, broken within a word, or off the screen. A concept's bar scrolls sideways."""
 
 
 def test_search_zoom_and_contrast(served, faulty, open_tab):
@@ -151,6 +158,7 @@ def test_messages_are_true_and_go_away(served, faulty, open_tab, monkeypatch):
 
 @pytest.mark.parametrize("size", [(1280, 720), (375, 667)])
 def test_no_control_is_cut_off_and_the_answers_are_in_view(served, faulty, open_tab, size):
+    served.post("concept/start", name="parcel", example=faulty.image)
     tab = open_tab(served)
     tab.page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
     for place, control in [
@@ -158,10 +166,14 @@ def test_no_control_is_cut_off_and_the_answers_are_in_view(served, faulty, open_
         (f"#word?word={faulty.word}", ".actions .no"),
         ("#words", "tr[aria-current=true] >> text=Teach this word"),
         ("#browse", "text=Add a tag…"),
+        ("#teach?concept=parcel", ".teach:has(.matches) .answers .no"),
     ]:
         tab.page.goto(served.url + place)
         expect(tab(control)).to_be_in_viewport(ratio=0.95)
         assert tab.page.evaluate(CUT_OFF) == []
+    tab.press("a")
+    expect(tab(".given li")).to_have_count(1)
+    assert tab.page.evaluate(CUT_OFF) == []
 
 
 def test_tags_and_names_stay_text_and_every_control_has_a_label(faulty, open_tab):

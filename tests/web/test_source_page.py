@@ -11,7 +11,8 @@ def test_the_source_its_columns_and_its_separator_are_chosen_and_can_be_forgotte
     (faulty.folder / "tags - Copy.csv").write_text("\n".join(["image,tags,second opinion", *rows]))
     with serving(faulty.folder) as api:
         tab = open_tab(api)
-        expect(tab(".failed")).to_contain_text("several tag sources")
+        expect(tab(".failed")).to_contain_text("several tag sources. Choose one below.")
+        expect(tab("[name=source]")).to_have_value("tags.csv (table)")
         tab("[name=source]").select_option("tags - Copy.csv (table)")
         tab("[name=tag_column]").select_option("second opinion")
         tab("[name=separator]").select_option("|")

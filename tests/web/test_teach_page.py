@@ -17,14 +17,6 @@ def asked(tab):
     return tab(".question .hint bdi").inner_text()
 
 
-def drag(tab, frame, start, end):
-    tab.rest()
-    box, mouse = frame.bounding_box(), tab.page.mouse
-    for (x, y), act in ((start, mouse.down), (end, mouse.up)):
-        mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=3)
-        act()
-
-
 def test_teach_undo_change_and_tag(served, faulty, open_tab):
     served.post("concept/start", name="other")
     tab = open_tab(served, "#teach")
@@ -114,7 +106,7 @@ def test_pointing_at_an_example_then_an_outlined_region_on_a_phone(served, fault
     tab = open_tab(served, "#browse")
     tab(".tile").first.dblclick()
     tab("text=Teach from this example…").click()
-    drag(tab, tab(".example-image .picture.loaded"), (0.75, 0.5), (0.25, 1.2))
+    tab.drag(tab(".example-image .picture.loaded"), (0.75, 0.5), (0.25, 1.2))
     tab("[name=name]").fill("parcel")
     tab("dialog .primary").click()
     _, mark = until(lambda: given(faulty.folder))
@@ -141,9 +133,33 @@ def test_pointing_at_an_example_then_an_outlined_region_on_a_phone(served, fault
     np.testing.assert_allclose(bounding_box(unpack_mask(region.mask)), drawn, atol=0.03)
 
     image = asked(tab)
-    drag(tab, tab(".question .picture.loaded"), (0.5, 0.5), (0.5, 0.5))
+    tab.drag(tab(".question .picture.loaded"), (0.2, 0.2), (0.6, 0.6), before_release="Escape")
+    tab.drag(tab(".question .picture.loaded"), (0.5, 0.5), (0.5, 0.5))
     tab.rest()
     assert [(own.image, own.pointed) for own in given(faulty.folder)[3:]] == [(image, False), (image, True)]
+
+
+def test_heat_maps_and_boxes_follow_the_matches_and_only_a_taught_concept_is_exported(
+    served, faulty, open_tab
+):
+    served.post("concept/start", name="untaught")
+    served.post("concept/start", name="parcel", example=faulty.image)
+    tab = open_tab(served, "#browse?by=concept&query=parcel")
+    expect(tab(".tile").first.locator(".box").first).to_be_visible()
+    tab.press("Enter", "h")
+    expect(tab(".viewer .box").first).to_be_visible()
+    tab.press("ArrowRight")
+    expect(tab(".viewer h2")).not_to_have_text(faulty.image)
+    expect(tab(".viewer .heat")).to_be_visible()
+
+    tab.press("Escape")
+    tab.page.wait_for_function("() => !history.state")
+    tab.press("e")
+    expect(tab("dialog fieldset label")).to_have_text(["parcel"])
+    tab("dialog fieldset input").check()
+    with tab.page.expect_download() as download:
+        tab("dialog .primary").click()
+    assert "parcel" in download.value.path().read_text("utf-8")
 
 
 def test_a_link_starts_no_concept(served, faulty, open_tab):

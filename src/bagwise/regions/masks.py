@@ -25,9 +25,8 @@ def regridded(values: Floats, shape: tuple[int, ...]) -> Floats:
 
 def resized(values: Floats, shape: tuple[int, ...]) -> Floats:
     """A 2-D map on a finer grid, by bilinear interpolation."""
-    return np.asarray(
-        Image.fromarray(values.astype(np.float32)).resize(shape[::-1], Image.Resampling.BILINEAR)
-    )
+    image = Image.fromarray(values.astype(np.float32))
+    return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
 
 
 def guided_filter(values: Floats, pixels: Pixels, *, radius: int) -> Floats:

@@ -68,7 +68,7 @@ class VectorStore:
     def regions(self, rows: Ints) -> tuple[NDArray[Any], Ints]:
         """The regions of these pictures in one array, and how many each has."""
         starts, sizes = (extent[rows] for extent in self._extents["regions"])
-        return self._arrays["regions"][runs(starts, sizes)], sizes
+        return self._arrays["regions"].take(runs(starts, sizes), axis=0), sizes
 
     def labels(self, row: int) -> Ints | None:
         png = self._bytes("labels", row)

@@ -118,6 +118,14 @@ def test_answers_follow_a_renamed_image_and_apply_to_a_new_one(balls):
     assert 0.5 < predicted["new.png"] < 1
 
 
+def test_twins_share_an_answer_which_is_listed_under_the_one_that_was_asked(balls):
+    (balls.folder / "twin.png").write_bytes((balls.folder / "01.png").read_bytes())
+    concept = bagwise.Project.open(balls.folder).concept("red ball")
+    concept.answer(Question("twin.png"), False)
+    assert [each.question.image for each in concept.answers()] == ["twin.png"]
+    assert concept.predict()["01.png"] == 0
+
+
 def test_a_missing_file_is_located_by_its_stored_regions(balls):
     concept = balls.project.concept("red ball", example="03.png")
     tokens.in_memory.clear()

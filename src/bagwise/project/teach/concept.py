@@ -125,8 +125,9 @@ class Concept:
 
     def answers(self) -> list[AnsweredQuestion]:
         """The answers that count, oldest first. To change one, `answer` its question again."""
-        collection, answers = self._cache.collection(), self._log.answers()
-        names = {content_hash: name for name, content_hash in reversed(collection.pictures_by_name.items())}
+        now, answers = self._cache.collection().pictures_by_name, self._log.answers()
+        names = {content_hash: name for name, content_hash in now.items()}
+        names |= {own.picture: own.image for own in answers if now.get(own.image) == own.picture}  # Of twins.
         marks = defaultdict(list)
         for own in answers:
             if own.pointed:

@@ -11,7 +11,7 @@ from bagwise.core.arrays import Bools, Floats, Ints, spread
 from bagwise.project.collection import Collection
 from bagwise.project.corrections import Corrections
 from bagwise.project.teach.answers import packed_box
-from bagwise.project.teach.sample import token_space
+from bagwise.project.teach.sample import content_index, token_space
 from bagwise.project.teach.tokens import tokens_of
 from bagwise.regions.masks import region_overlaps, region_shares, regridded
 from bagwise.teaching.model import LabelledBag
@@ -56,9 +56,8 @@ def from_answers(collection: Collection, answers: Sequence[Answer]) -> Labels:
             labels.parts[answer.mask] = answer.yes
         if answer.yes or not answer.mask:
             labels.yes = answer.yes
-    order = {content_hash: place for place, content_hash in enumerate(by_hash)}
-    held = [(order[each], at) for at, each in enumerate(collection.pictures) if each in order]
-    return {at: by_hash[collection.pictures[at]] for _, at in sorted(held)}
+    index = content_index(collection)
+    return {at: own for content_hash, own in by_hash.items() for at in index.positions(content_hash)}
 
 
 def from_tags(corrections: Corrections, collection: Collection, word: str) -> Labels:

@@ -1,7 +1,7 @@
 """What all concepts need to know of a collection, without reading all its regions."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -30,6 +30,20 @@ class ImageSample(NamedTuple):
     bags: Bags
 
 
+class ContentIndex:
+    """Finds the images with a content hash, at 16 bytes an image. A dictionary would take ten times that."""
+
+    def __init__(self, hashes: Sequence[str]) -> None:
+        keys = np.fromiter(map(hash, hashes), np.int64, len(hashes))
+        self._hashes, self._order = hashes, np.argsort(keys, kind="stable")
+        self._keys = keys[self._order]
+
+    def positions(self, content_hash: str) -> list[int]:
+        key = hash(content_hash)
+        candidates = self._order[self._keys.searchsorted(key) : self._keys.searchsorted(key, "right")]
+        return [at for at in candidates.tolist() if self._hashes[at] == content_hash]
+
+
 def _once_per_collection(make: Callable[[Collection], T]) -> Callable[[Collection], T]:
     made = WeakKeyDictionary[Collection, T]()
     return cached(made, key=lambda collection: collection, condition=threading.Condition())(make)
@@ -43,6 +57,11 @@ def sample_positions(collection: Collection) -> Ints:
 def sample_of(collection: Collection) -> ImageSample:
     positions = sample_positions(collection)
     return ImageSample(collection.vectors[positions], collection.bags(positions))
+
+
+@_once_per_collection
+def content_index(collection: Collection) -> ContentIndex:
+    return ContentIndex(collection.pictures)
 
 
 @_once_per_collection

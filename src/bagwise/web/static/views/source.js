@@ -86,13 +86,15 @@ export function sourcePanel() {
     async ({ summary, warnings, sources, chosen, options }) => {
       if (status.error && tried) [chosen, options] = [tried.source, tried];
       const names = Object.fromEntries(sources.map((name) => [name, name]));
-      if (sources.length) await offerColumns(chosen ?? sources[0], options);
+      chosen ??= sources.toSorted((a, b) => a.length - b.length)[0]; // A copy's name is the longer one.
+      if (sources.length) await offerColumns(chosen, options);
+      const error = status.error?.replace(/Choose one with --tags:.*/s, "Choose one below.");
       const none =
         "Put a tag file into the folder and press Rescan, or start `bagwise open` with --tags FILE.";
       fill(
         panel,
         h("h2", "Where the tags come from"),
-        status.error ? h("p.failed", status.error) : h("p", summary),
+        error ? h("p.failed", error) : h("p", summary),
         warnings.map((warning) => h("p.faint", warning)),
         sources.length
           ? [field("Tag source", "source", names, chosen, offerColumns), how]
