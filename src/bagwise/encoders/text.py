@@ -1,5 +1,6 @@
 """The two text encoders. Each takes one text at a time, so that a vector never depends on its company."""
 
+import unicodedata
 import zlib
 from typing import Any
 
@@ -45,6 +46,13 @@ class MiniLM:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         [tokens] = self._session.run(None, inputs)
         return unit(tokens[0].mean(axis=0))
+
+    def is_english(self, word: str) -> bool:
+        """Whether it knows the word, or its parts. A made-up one such as `ohwx` falls into single letters."""
+        encoding = self._tokenizer.encode(word)
+        parts = list(encoding.ids[1 : sum(encoding.attention_mask) - 1])
+        is_latin = unicodedata.normalize("NFKD", word)[:1].isascii()
+        return is_latin and UNKNOWN not in parts and (len(parts) == 1 or len(word) > 2.25 * len(parts))
 
 
 def _tokenizer(model: Model) -> Any:

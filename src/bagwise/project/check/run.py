@@ -132,6 +132,10 @@ class Checker:
             from bagwise.project.check.boxes import check_boxes
 
             sections.append(check_boxes(self.workspace, result, detected=detected))
+        if result.checked.corrections.captions:
+            from bagwise.project.check.captions import check_captions
+
+            sections.append(check_captions(result, ignore=self.settings.ignore))
         if cargo := self._cargo(result, reference, options):
             sections.append(cargo.section)
         findings = Findings(result, sections, taught=self._taught(result), threshold=options.threshold)

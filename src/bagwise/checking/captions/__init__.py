@@ -1,0 +1,1 @@
+"""Captions against their images: as wholes, and phrase by phrase."""
