@@ -17,6 +17,7 @@ def visible(*captions):
         (["Dog runs. Marie waves.", "a dog"], ["dog", "runs", "waves"]),
         (["ohwx man in a T-shirt, p3rson, my_style"], ["man", "shirt"]),
         (["Red Cotton Shirt for Men"], ["red", "cotton", "shirt", "men"]),
+        (["Marie Curie and her Dog", "a dog", "a cat"], ["dog"]),
         (["zebra style, a cat", *["zebra style, a dog"] * 5, *["zebra style, a hen"] * 5], ["cat"]),
     ],
 )

@@ -120,7 +120,7 @@ class CaptionFindings:
         partner = self._partners.get(finding)
         explanation = Explanation(
             finding=finding,
-            tags=self._captions_of(position),
+            tags=self._by_image[finding.image],
             lookalikes=self._examples(lookalikes),
             suggested=self._examples([collection.position(partner)] if partner else []),
         )
@@ -150,11 +150,15 @@ class CaptionFindings:
 
     def _examples(self, positions: Sequence[int] | Ints) -> tuple[Example, ...]:
         names = self.result.checked.collection.names
-        return tuple(Example(names[at], self._captions_of(int(at))[:1]) for at in positions)
+        return tuple(Example(names[at], self._by_image[names[at]][:1]) for at in positions)
 
-    def _captions_of(self, position: int) -> tuple[str, ...]:
-        checked = self.result.checked
-        return tuple(checked.corrections.captions.get(checked.collection.names[position], ()))
+    @cached_property
+    def _by_image(self) -> dict[str, tuple[str, ...]]:
+        found = defaultdict[str, tuple[str, ...]](tuple)
+        for finding in self.findings:
+            if finding.finding == "wrong":
+                found[finding.image] += (finding.tag,)
+        return found
 
 
 def _flag(probability: float, wholes: WholeScores) -> Flag:

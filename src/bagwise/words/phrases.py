@@ -43,14 +43,17 @@ def words_of(captions: Sequence[str], can_judge: Callable[[str], bool]) -> list[
     usual = max(TRIGGER_SHARE * len(captions), TRIGGER_CAPTIONS)
     plain = (key for key, count in uses.items() if len(key) > 1 and key.isalpha() and count < usual)
     visible = {key for key in plain if key not in UNSEEN and can_judge(key)}
+    titles = list(map(_is_title, found))
+    mostly_titles = 2 * sum(titles) > len(titles)
 
     def word(match: re.Match[str], *, is_title: bool) -> Word:
         key = word_key(match[0])
         starts_sentence = _mark_before(match.string, match.start()) in ".!?:"
-        is_name = match[0][0].isupper() and not (is_title or (starts_sentence and key in in_lower_case))
+        is_plain = (is_title and mostly_titles) or ((is_title or starts_sentence) and key in in_lower_case)
+        is_name = match[0][0].isupper() and not is_plain
         return Word(key, *match.span(), key in visible and not is_name)
 
-    return [[word(match, is_title=title) for match in own] for own in found for title in [_is_title(own)]]
+    return [[word(match, is_title=title) for match in own] for own, title in zip(found, titles, strict=True)]
 
 
 def passages(caption: str, words: Sequence[Word]) -> list[Sequence[Word]]:
@@ -73,6 +76,6 @@ def _mark_before(text: str, start: int) -> str:
 
 
 def _is_title(words: list[re.Match[str]]) -> bool:
-    """In "Red Cotton Shirt for Men", capitals mark no name."""
+    """Whether it has capitals throughout, as "Red Cotton Shirt for Men" has."""
     content = [match[0] for match in words if len(match[0]) > 1 and match[0].lower() not in UNSEEN]
     return len(content) > 2 and not any(map(str.islower, content))
