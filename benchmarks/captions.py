@@ -6,7 +6,7 @@
 
 DATA is a folder with images/ and a captions.csv of `image,caption`, with several captions for each image. Its
 index is kept in WORK. Faults are planted: a word becomes one that none of the image's captions uses, and that
-other captions have in the same place or that is near it in meaning. `quality` also reads a grades.csv
+is near it in meaning and in use, but no paraphrase. `quality` also reads a grades.csv
 of `image,caption` and a column for each grader, if DATA has one. `fit` leaves out the images that FOLDER also
 holds, and rewrites checking/captions/priors.json.
 """
@@ -19,6 +19,7 @@ import random
 import shutil
 import tempfile
 from collections import Counter, defaultdict
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +27,10 @@ from common import command, print_table
 from scipy.optimize import minimize
 from scipy.special import logit
 from scipy.stats import kendalltau
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
+from sklearn.preprocessing import normalize
 
 import bagwise
 from bagwise.checking.captions.inputs import FILE, weighed
@@ -46,25 +49,30 @@ SIZES = (800, 400, 120, 40, 40, *[15] * 4, *[5] * 12)
 FITTING_SHARE = 0.5
 SYNONYM = 0.72
 """A word this near in meaning to one of the image's own would be no fault."""
+PARAPHRASE = 0.15
+"""Nor would one that other writers use in its stead for this share of its photos, as "child" for "girl"."""
+LEAST_MEANING, LEAST_USE = 0.35, 0.35
+"""A slip is near the right word in meaning, and stands among the same words."""
+RAREST = 1 / 800
+"""Words in a smaller share of the captions have too few uses to tell that."""
 
 
 class Planter:
     def __init__(self, data):
-        self.captions = defaultdict(list)
         with Path(data, "captions.csv").open(encoding="utf-8-sig") as file:
             pairs = [(row["image"], row["caption"]) for row in csv.DictReader(file)]
-        self.frames, uses = defaultdict(list), Counter()
+        self.captions, uses = defaultdict(list), Counter()
         for caption in parse(pairs):
             words = [word for passage in caption.passages for word in passage]
-            keys = ["", *(word.key for word in words), ""]
-            self.captions[caption.image].append(keys[1:-1])
-            for at, word in enumerate(words):
-                uses[word.key] += word.is_visible
-                self.frames[keys[at], keys[at + 2]].append(word.key)
-        self.common = [word for word, count in uses.items() if count > len(pairs) / 800]
+            self.captions[caption.image].append([word.key for word in words])
+            uses.update(word.key for word in words if word.is_visible)
+        self.common = [word for word, count in uses.items() if count > RAREST * len(pairs)]
         self.numbers = {word: number for number, word in enumerate(self.common)}
         meanings = meaning_vectors(self.common)
-        self.likeness = meanings @ meanings.T
+        self.likeness, use = meanings @ meanings.T, self._likeness_in_use()
+        is_slip = (self.likeness > LEAST_MEANING) & (use > LEAST_USE) & (self._paraphrases() < PARAPHRASE)
+        # The nearer and the commoner a word, the likelier it is to slip in.
+        self.slips = is_slip * (self.likeness * use) ** 2 * np.sqrt([uses[word] for word in self.common])
 
     def plant(self, images, share, seed):
         """One caption for each image, and the place of its planted word or -1."""
@@ -76,19 +84,39 @@ class Planter:
         return pairs, np.array(places)
 
     def _spoil(self, words, image, rng):
-        used = [self.numbers[word] for own in self.captions[image] for word in own if word in self.numbers]
+        used = [number for caption in self.captions[image] for number in self._numbered(caption)]
+        is_false = self.likeness[used].max(axis=0, initial=0) < SYNONYM
         for at in rng.sample(range(len(words)), len(words)):
-            if words[at] not in self.numbers:
-                continue
-            near, frame = self.likeness[self.numbers[words[at]]], ["", *words, ""][at : at + 3 : 2]
-            fluent = [self.numbers[word] for word in self.frames[tuple(frame)] if word in self.numbers]
-            choices = (
-                [own for own in fluent if near[own] > 0.35] if rng.random() < 0.5 else np.argsort(-near)[:12]
-            )
-            if choices := [own for own in choices if self.likeness[used, own].max() < SYNONYM]:
-                words[at] = self.common[rng.choice(choices)]
+            if (
+                words[at] in self.numbers
+                and (chances := self.slips[self.numbers[words[at]]] * is_false).any()
+            ):
+                [words[at]] = rng.choices(self.common, chances)
                 return at
         return -1
+
+    def _numbered(self, words):
+        return {self.numbers[word] for word in words if word in self.numbers}
+
+    def _likeness_in_use(self):
+        """The Bhattacharyya overlap of the words on their left and on their right."""
+        beside = [Counter() for _ in self.common]
+        for words in chain.from_iterable(self.captions.values()):
+            for left, word, right in zip(["", *words], words, [*words[1:], ""], strict=False):
+                if word in self.numbers:
+                    beside[self.numbers[word]].update([f"{left} _", f"_ {right}"])
+        roots = normalize(DictVectorizer().fit_transform(beside), "l1").sqrt()
+        return (roots @ roots.T).toarray()
+
+    def _paraphrases(self):
+        """The share of a word's photos of which a caption without it has the other word."""
+        together, photos = np.zeros((len(self.common),) * 2), np.zeros(len(self.common))
+        for captions in self.captions.values():
+            sets = list(map(self._numbered, captions))
+            for word in set().union(*sets):
+                photos[word] += 1
+                together[word, list(set().union(*(own for own in sets if word not in own)))] += 1
+        return together / photos[:, None]
 
 
 def fit(project, planter, images, source):

@@ -14,13 +14,15 @@ from bagwise.checking.embedding import membership
 from bagwise.checking.evidence.base import Features
 from bagwise.checking.graph import NeighbourGraph
 from bagwise.checking.inputs import Images
-from bagwise.core.arrays import Floats, Ints, unit
+from bagwise.core.arrays import Floats, Ints, blocks, unit
 
 Encode = Callable[[Sequence[str]], Floats]
 FILE = files(__package__) / "priors.json"
 """Written by `benchmarks/captions.py fit`. It names the data that it was fitted on."""
 HALF_TRUST = 20
 """With this many other images, what they say counts half."""
+SURE = 3.0
+"""Log-odds of 95%, past which a matter is settled for all purposes."""
 USUAL_SHARE, USUAL_CASES = 0.03, 50
 """A share of faults is estimated as if `USUAL_SHARE` had been seen on so many captions."""
 
@@ -70,6 +72,18 @@ class Captions:
         return self.encoders.sentences(self.texts)
 
     @cached_property
+    def fits(self) -> Floats:
+        """Each passage's cosine to its image, less the median one."""
+        parts = blocks(len(self.passages), 4096)
+        cosines = np.concatenate(
+            [
+                np.vecdot(self.passage_vectors[part], self.seen(self.image[self.owners[part]]))
+                for part in parts
+            ]
+        )
+        return np.asarray(cosines - np.median(cosines))
+
+    @cached_property
     def trust(self) -> float:
         """From 0 to 1: how far the other images can say what is usual."""
         others = len(np.unique(self.graph.groups[self.image])) - 1
@@ -89,12 +103,12 @@ def weighed(features: Features, weights: dict[str, float]) -> Floats:
     return np.asarray(weights["bias"] + sum(weights[name] * values for name, values in features.items()))
 
 
-def share_of_faults(log_ratios: Floats) -> float:
+def share_of_faults(log_ratios: Floats, weights: Floats) -> float:
     """The likeliest share, given each case's ratio of a fault to none, by expectation-maximisation."""
     share = USUAL_SHARE
     for _ in range(50):
-        faults = float(expit(log_ratios + logit(share)).sum())
-        share = (faults + USUAL_SHARE * USUAL_CASES) / (len(log_ratios) + USUAL_CASES)
+        faults = float(weights @ expit(log_ratios + logit(share)))
+        share = (faults + USUAL_SHARE * USUAL_CASES) / (float(weights.sum()) + USUAL_CASES)
     return share
 
 

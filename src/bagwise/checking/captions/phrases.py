@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from bagwise.checking.captions.inputs import Captions, pretrained, share_of_faults, weighed
+from bagwise.checking.captions.inputs import SURE, Captions, pretrained, share_of_faults, weighed
 from bagwise.checking.captions.rivals import Rivalry, Slots
 from bagwise.checking.evidence.base import Features
 from bagwise.core.arrays import Floats, Ints, blocks, highest, spread
@@ -57,7 +57,8 @@ def score_phrases(captions: Captions, *, misplaced: Floats) -> PhraseScores:
         caption
     ]  # A long caption is no likelier to be wrong for its length.
     of_captions = np.log(np.bincount(caption, ratios, minlength=len(captions)) + 1e-30)
-    share = min(share_of_faults(of_captions - np.logaddexp(0, misplaced)), MOST_SHARE)
+    # A caption of another image seems to have wrong words too, so only those that surely belong are counted.
+    share = min(share_of_faults(of_captions, expit(-misplaced - SURE)), MOST_SHARE)
     better = [rivalry.names[word] for word in rivalry.rivals[slots.word, best]]
     return PhraseScores(slots.passage, slots.place, ratios * share / (1 - share), better, gains)
 
@@ -84,7 +85,8 @@ def try_edits(rivalry: Rivalry, slots: Slots, proposed: Floats, misplaced: Float
     is_untried, tries = 1 - features["tried"], features["tried"].sum(axis=1, keepdims=True).clip(1)
     for name in found:  # What other rivals of the word did is a guess at what this one would do.
         features[f"{name}, other rivals"] = is_untried * features[name].sum(axis=1, keepdims=True) / tries
-    return features | {"proposed": proposed}
+    fit = scale * captions.fits[slots.passage, None] * captions.trust
+    return features | {"proposed": proposed, "fit": np.broadcast_to(fit, proposed.shape)}
 
 
 def _worth_trying(rivalry: Rivalry, slots: Slots, proposed: Floats, misplaced: Floats) -> tuple[Ints, Ints]:

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from bagwise.checking.captions.inputs import Captions, pretrained, share_of_faults, weighed
+from bagwise.checking.captions.inputs import SURE, Captions, pretrained, share_of_faults, weighed
 from bagwise.checking.classifier import JUDGEABLE, NoisyLogistic, Trial
 from bagwise.checking.evidence.base import Features
 from bagwise.core.arrays import Bools, Floats, Ints, blocks, spread, unit
@@ -26,8 +26,6 @@ SAME_TEXT = 0.999
 PAIRS_PER_BLOCK = 1000
 MOST_SWAPS = 1000
 """Doubted captions that are tried on each other's images."""
-SURE = 3.0
-"""Past these log-odds, which are 95%, a caption is wrong for all purposes, and only its rank is open."""
 UNRELATED = 20.0
 """What a caption past `SURE` gains if it has nothing to do with its image. More would round to one."""
 
@@ -130,7 +128,7 @@ def score_wholes(captions: Captions) -> WholeScores:
     trial = Trial(observed, decoys, model)
     is_judgeable = bool(trial.denoised(trial.auc()) >= JUDGEABLE)
     if not is_judgeable:  # Decoys that are as good as the captions calibrate nothing.
-        model = unmoved.at_least(share_of_faults(-observed))
+        model = unmoved.at_least(share_of_faults(-observed, np.ones_like(observed)))
     log_odds = logit(model.noise_rate) - model.score(observed[:, None]).astype(np.float64)
 
     doubted = np.argsort(observed)[: min((log_odds > 0).sum(), MOST_SWAPS)]
