@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -13,8 +12,8 @@ WORKERS = 2
 """Each encodes on all cores. The second keeps them busy while the first is in its check's serial part."""
 MAX_BATCH = 16
 """A check's fixed cost is a third of encoding one scan, so larger batches only lengthen the wait."""
-LINGER = 0.03
-"""Seconds, about that fixed cost. While the cores have other work, it pays to wait so long for company."""
+LINGER = 0.1
+"""Seconds at most, about one encoding. While the cores have other work, a fuller batch is worth the wait."""
 
 Job = tuple[Arrival, Future[Inspection]]
 
@@ -24,26 +23,31 @@ class Batches(ThreadPoolExecutor):
         super().__init__(WORKERS)
         self._inspector = inspector
         self._waiting: deque[Job] = deque()
-        self._running, self._lock = 0, threading.Lock()
+        self._running, self._changed = 0, threading.Condition()
 
     def inspect(self, arrival: Arrival) -> Future[Inspection]:
-        self._waiting.append((arrival, future := Future[Inspection]()))
+        with self._changed:
+            self._waiting.append((arrival, future := Future[Inspection]()))
+            self._changed.notify_all()
         self.submit(self._take_waiting)
         return future
 
     def _take_waiting(self) -> None:
-        if self._running and self._waiting:
-            time.sleep(LINGER)
-        with self._lock:  # A fair share: else one worker would take nearly all, and the other single ones.
+        with self._changed:
+            self._changed.wait_for(lambda: not 0 < len(self._waiting) < self._running, LINGER)
+            # A fair share: else one worker would take nearly all, and the other single ones.
             share = math.ceil((len(self._waiting) + self._running) / WORKERS)
             taken = [self._waiting.popleft() for _ in range(min(len(self._waiting), share, MAX_BATCH))]
             batch = [job for job in taken if job[1].set_running_or_notify_cancel()]
             self._running += len(batch)
+        if not batch:
+            return
         try:
             self._check(batch)
         finally:
-            with self._lock:
+            with self._changed:
                 self._running -= len(batch)
+                self._changed.notify_all()
 
     def _check(self, batch: list[Job]) -> None:
         try:
