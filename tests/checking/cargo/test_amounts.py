@@ -50,3 +50,12 @@ def test_an_amount_that_never_varies_allows_a_little_more_but_not_twice_as_much(
     archive, new = items_of(60, series=1), items_of(2, seed=1, series=1, new=True)
     archive.quantities[:], new.quantities[:] = 20, (22, 45)
     assert (AmountModel.fit(archive).estimate(new).probability > 0.5).tolist() == [False, True]
+
+
+def test_the_extent_of_two_patches():
+    grid, scores = np.zeros((4, 8), int), np.array([-0.2, 0.9])
+    grid[1:3, :2] = grid[1:3, 6:] = 1
+    scatter = np.argwhere(grid).var(axis=0).sum()
+    expected = 8 / 32 + 1e-3, 1.1, 2.1, 16 + 1, (scatter + 0.5) ** 0.5, 8 * 0.9 + 0.5, 0.9
+    assert_allclose(np.exp(amounts.extent_of(scores, grid)), expected, rtol=1e-5)
+    assert np.isfinite(amounts.extent_of(np.array([-1.0, -1.0]), grid)).all()

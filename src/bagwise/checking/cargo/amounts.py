@@ -12,6 +12,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.special import ndtr, ndtri
 
+from bagwise.checking.cargo.goods import belonging
 from bagwise.checking.embedding import membership
 from bagwise.core.arrays import Bools, Floats, Ints, blocks, spread, unit
 from bagwise.core.encoded import Encoder
@@ -24,6 +25,8 @@ NOISE = 0.05
 """The variance of the log amount that no scan shows, beside a kernel of about 2."""
 TEXT_SHARE = 2 / 3
 """Of the look. SigLIP's part tells numbers of things better than DINOv2's."""
+EXTENTS = 7
+"""Area, regions, separate patches, perimeter, scatter, and the sum and the peak of the word's map."""
 EXTENT_WEIGHT, OWN_SLOPE = 0.1, 0.3
 """The prior variance of the slope on the extent, and how much of that each series may add of its own."""
 ROUNDS, STEPS = 3, 20
@@ -71,22 +74,25 @@ class Estimates(NamedTuple):
     high: Floats
 
 
-def appearance(
-    directions: Floats, shares: Floats, labels: Ints | None, encoder: Encoder
-) -> tuple[Floats, Floats]:
-    """What one scan shows of one word, given each region's membership: its look, and its extent.
+def look_of(directions: Floats, scores: Floats, grid: Ints, encoder: Encoder) -> Floats:
+    """What one word's goods look like in one scan. `scores` are its map, and `grid` each cell's region."""
+    areas = belonging(scores, scores.max()) * np.bincount(grid.ravel(), minlength=len(scores))
+    pooled = areas / grid.size @ directions
+    visual, text = unit(encoder.visual_part(pooled)), unit(encoder.text_part(pooled))
+    return unit(np.concatenate([visual * (1 - TEXT_SHARE) ** 0.5, text * TEXT_SHARE**0.5]))
 
-    The extent is the logs of its area, of its number of regions and of its number of separate patches.
-    """
-    grid = np.arange(len(shares))[None] if labels is None else labels
-    areas = shares * np.bincount(grid.ravel(), minlength=len(shares)) / grid.size
-    pooled = areas @ directions
-    parts = (
-        unit(encoder.visual_part(pooled)) * (1 - TEXT_SHARE) ** 0.5,
-        unit(encoder.text_part(pooled)) * TEXT_SHARE**0.5,
-    )
-    patches = np.mean([ndimage.label(shares[grid] > level)[1] for level in (0, 0.4, 0.8)])
-    return unit(np.concatenate(parts)), np.log([areas.sum() + 1e-3, shares.sum() + 0.1, patches + 0.1])
+
+def extent_of(scores: Floats, grid: Ints) -> Floats:
+    """The logs of `EXTENTS` measures of how much there is of them. Each is kept off zero by a little."""
+    shares = belonging(scores, scores.max())
+    mask = shares[grid]
+    patches = np.mean([ndimage.label(mask > level)[1] for level in (0, 0.4, 0.8)])
+    perimeter = sum(np.abs(np.diff(np.pad(mask, 1), axis=axis)).sum() for axis in (0, 1))
+    cells, weights = np.indices(grid.shape).reshape(2, -1), mask.ravel() / (mask.sum() + 1e-6)
+    scatter = ((cells - (cells @ weights)[:, None]) ** 2 @ weights).sum()
+    strength = scores.clip(0)[grid].sum()
+    sizes = mask.mean() + 1e-3, shares.sum() + 0.1, patches + 0.1, perimeter + 1, (scatter + 0.5) ** 0.5
+    return np.log([*sizes, strength + 0.5, max(scores.max(), 0.05)])
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from bagwise.checking.cargo.amounts import AmountModel, Estimates, Items, appearance
+from bagwise.checking.cargo.amounts import EXTENTS, AmountModel, Estimates, Items, extent_of, look_of
 from bagwise.checking.cargo.goods import GoodsModel, belonging
 from bagwise.checking.cargo.risk import Tail
 from bagwise.checking.embedding import row_of
@@ -199,17 +200,23 @@ def _items(goods: GoodsModel, cargo: Cargo) -> Items:
     """What the scans show of each declared amount: the mean over a consignment's views."""
     declared, scans = cargo.declared, cargo.scans
     looks = np.zeros((len(declared.word), len(goods.projection.mean)), np.float32)
-    extents = np.zeros((len(declared.word), 3))
+    extents = np.zeros((len(declared.word), EXTENTS))
     order = np.argsort(cargo.consignments, kind="stable")
     first, last = (
         np.searchsorted(cargo.consignments[order], declared.consignment, side) for side in ("left", "right")
     )
+
+    @lru_cache(maxsize=16)  # A consignment's items follow each other, and it has no more views.
+    def seen(scan: int) -> tuple[Floats, Floats, Ints]:
+        regions, labels = cargo.regions(scan), scans.labels(scan)
+        grid = np.arange(len(regions))[None] if labels is None else labels
+        directions = goods.projection.directions(regions)
+        return directions, unit(directions @ goods.projection.axes), grid
+
     for row in np.flatnonzero(declared.series >= 0):
         for scan in (views := order[first[row] : last[row]]).tolist():
-            regions = cargo.regions(scan)
-            [scores] = goods.maps(goods.points(regions), declared.word[[row]], cargo.groups[scan])
-            shares, directions = belonging(scores, scores.max()), goods.projection.directions(regions)
-            look, extent = appearance(directions, shares, scans.labels(scan), scans.encoder)
-            looks[row] += look
-            extents[row] += extent / len(views)
+            directions, points, grid = seen(scan)
+            [scores] = goods.maps(points, declared.word[[row]], cargo.groups[scan])
+            looks[row] += look_of(directions, scores, grid, scans.encoder)
+            extents[row] += extent_of(scores, grid) / len(views)
     return Items(declared.series, cargo.groups[declared.consignment], declared.quantity, unit(looks), extents)
