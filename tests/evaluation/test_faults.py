@@ -7,7 +7,16 @@ from tests.synthetic import WORDS, things_of
 TRUTH = {f"{at}.jpg": tuple(WORDS[thing] for thing in things) for at, things in enumerate(things_of(100))}
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize("fault", ["habit", "swap"])
+def test_a_pattern_gives_one_word_for_one_other(fault):
+    planted = plant(TRUTH, fault, share=0.02, seed=1)
+    changes = {image: set(planted.tag_sets[image]) - set(TRUTH[image]) for image in TRUTH}
+    assert planted.faults == {(image, word) for image, words in changes.items() for word in words}
+    assert len({word for _, word in planted.faults}) == (2 if fault == "swap" else 1)
+    assert len({word for image in TRUTH for word in TRUTH[image] if word not in planted.tag_sets[image]}) < 3
+
+
+@pytest.mark.parametrize("fault", ["wrong", "confused", "missing", "mismatch"])
 def test_the_record_of_faults_is_what_changed(fault):
     planted = plant(TRUTH, fault, share=0.2, seed=1)
     assert len(planted.faults) == 20

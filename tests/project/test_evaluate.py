@@ -1,6 +1,7 @@
 import pytest
 
 from bagwise import InputError
+from bagwise.evaluation.faults import FAULTS
 from tests.synthetic import World
 
 
@@ -8,7 +9,8 @@ def test_planted_faults_are_found_and_nothing_is_changed(tmp_path):
     world = World(tmp_path)
     before = list(world.check()), (tmp_path / "tags.csv").read_bytes()
     results = world.project.evaluate()
-    assert [result.fault for result in results] == ["wrong", "confused", "missing", "mismatch"]
+    assert [result.fault for result in results] == list(FAULTS)
+    results = [result for result in results if result.fault not in ("habit", "swap")]  # Those need text.
     assert all(result.planted == 20 and result.average_precision > 0.8 for result in results)
     assert (list(world.project.check()), (tmp_path / "tags.csv").read_bytes()) == before
 
