@@ -43,9 +43,9 @@ NETWORKS, UNITS = 3, 24
 class Listener(TagChecker):
     """Keeps the cases and decoys from which it learns."""
 
-    def _fit_heads(self, pairs):
+    def _heads(self, pairs):
         self.pairs_ = pairs
-        return super()._fit_heads(pairs)
+        return super()._heads(pairs)
 
 
 def sampled(tagged, images, words, text, rng):

@@ -9,29 +9,31 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from scipy.special import expit, logit
 
+from bagwise.checking.confusions import with_confusions
 from bagwise.checking.decoys import TrainingPairs
 from bagwise.checking.embedding import Neighbours
-from bagwise.checking.evidence.base import Block, Evidence, Features, Queries, TrainingSet
+from bagwise.checking.evidence.base import Block, Evidence, Queries, TrainingSet
 from bagwise.checking.evidence.neighbours import NeighbourEvidence
 from bagwise.checking.evidence.own_model import OwnModelEvidence
 from bagwise.checking.evidence.regions import RegionEvidence
 from bagwise.checking.evidence.text import TextEvidence
 from bagwise.checking.features import BlockFeatures, FeatureTables
-from bagwise.checking.graph import NeighbourGraph
-from bagwise.checking.heads import Head, Heads
+from bagwise.checking.feedback import Reviewed, Verdicts, recalibrated
+from bagwise.checking.graph import NeighbourGraph, familiarity
+from bagwise.checking.heads import Heads
 from bagwise.checking.hierarchy import Hierarchy
 from bagwise.checking.inputs import (
     ArrayImages,
     Images,
-    Pairs,
     TagMatrix,
     as_floats,
     as_tags,
-    look_up,
     resized,
 )
+from bagwise.checking.one_label import OneLabelModel
 from bagwise.checking.pretrained import PretrainedNetwork, pretrained
-from bagwise.checking.scores import LOOKALIKES, MISSING_PER_IMAGE, PairScores, Scores, best_per_image
+from bagwise.checking.scores import Scores
+from bagwise.checking.scoring import score_block
 from bagwise.checking.words import WordModel, Words
 from bagwise.core.arrays import Bools, Floats, Ints, spread, unit
 from bagwise.core.encoded import Encoder
@@ -41,8 +43,10 @@ from bagwise.core.progress import progress
 
 TRAINING_TAGS = 20_000
 """The heads have under fifty weights, so a sample of images with this many tags teaches them all it can."""
-WORTH_SUGGESTING = 0.2
-"""A word that is less likely than this to apply would mislead more often than help."""
+ONE_LABEL_SHARE, ONE_LABEL_IMAGES = 0.97, 50
+"""A set has one label per image if nearly all have, since answers may add a few, and that is no accident."""
+CLEAR = 0.85
+"""Where tags outscore decoys less often, a vague classifier cannot be told from noisy labels."""
 DETECTOR_WEIGHT = 6
 """How many standard deviations of the similarity to a text count as much as a sure detection."""
 
@@ -59,6 +63,11 @@ class TagChecker:
     """Their features start at weight zero, and the collection teaches the rest."""
     min_noise_rate: float = 0.01
     """A few faults are too few to count reliably, and a count near zero would hide even the plainest."""
+    trusted: bool = False
+    """Whether the fitted tags are right, as in a reference. Those that look wrong then show how often the
+    evidence misleads, and the probabilities allow for that."""
+    one_label: bool | None = None
+    """Whether exactly one word is true of each image. By default the tags tell."""
     logit_scale: float = 100
     """What turns the cosine of X and a word vector into logits. It is about 100 for CLIP and its like."""
     networks: Mapping[str, PretrainedNetwork] | None = None
@@ -77,6 +86,7 @@ class TagChecker:
         groups: Any = None,
         tagged: Bools | None = None,
         graph: NeighbourGraph | None = None,
+        verdicts: Verdicts | None = None,
     ) -> Self:
         """X is (images, width), and Y (images, words), 0 or 1, dense or sparse.
 
@@ -84,18 +94,19 @@ class TagChecker:
         last d columns of X and of the regions. `probabilities`, like Y, come from a model that did not train
         on these images; NaN is none. Images with one value in `groups` may not vouch for each other, nor may
         near-copies. `tagged` says whose tags are known, by default those with any. `graph` saves finding it.
+        A person's `verdicts` on some tags correct the probabilities of the rest.
         """
         with one_blas_thread():  # More threads would sum in another order, and change the last digits.
             queries = self._fit_evidence(X, Y, regions, word_vectors, probabilities, groups, tagged, graph)
-            near = queries.neighbours()
-            rows, pairs, tables = zip(*self._training_blocks(queries, near), strict=True)
-            self.heads_ = self._fit_heads(TrainingPairs.joined(pairs))
-            self.reliability_ = self.heads_.reliability
-            if sum(map(len, rows)) == len(queries.tagged):  # Then no evidence is gathered twice.
-                parts = [self._score_block(queries, near, *block) for block in zip(rows, tables, strict=True)]
-                scores = Scores.joined(parts)
-            else:
-                scores = self._score(queries, near)
+            scores = self._fit_heads(queries)
+            answered = self._answered(queries, verdicts) if verdicts else None
+            has_one_label = self._has_one_label(queries)
+            self.one_label_ = OneLabelModel.fit(scores, queries, answered) if has_one_label else None
+            scores = self._as_one_label(scores, queries)
+            scores = self._recalibrated(scores, answered) if answered else scores
+            scores = with_confusions(scores, queries, aucs=self.heads_.reliability.of_words)
+        # A habit blurs its words, yet its being found shows that the images tell them apart.
+        self.reliability_ = self.heads_.reliability.with_judgeable([each.given for each in scores.confusions])
         self.scores_ = replace(scores, dense=not issparse(Y))
         return self
 
@@ -124,7 +135,7 @@ class TagChecker:
         with one_blas_thread():
             points = self.graph_.projection.points(images.vectors)
             queries = Queries.of(data, images, points, tags, tagged=tagged, probabilities=probabilities)
-            scores = self._backed_off(self._score(queries, queries.neighbours()), queries)
+            scores = self._backed_off(self._as_one_label(self._score(queries), queries), queries)
         return replace(scores, dense=not issparse(Y))
 
     def grounded(self, words: Words | None = None) -> Bools:
@@ -183,11 +194,29 @@ class TagChecker:
         built_in: list[Evidence] = [NeighbourEvidence(), TextEvidence(), self.regions_, OwnModelEvidence()]
         self.evidence_ = [each.fit(data, images) for each in (*built_in, *map(copy, self.extra_evidence))]
         return Queries.of(
-            data, images, graph.points, tags, tagged=tagged, probabilities=probabilities, group=data.group
+            data,
+            images,
+            graph.points,
+            tags,
+            tagged=tagged,
+            probabilities=probabilities,
+            group=data.group,
+            familiarity=familiarity(graph.near),
         )
 
-    def _fit_heads(self, pairs: TrainingPairs) -> Heads:
-        return Heads.fit(pairs, self._networks, words=len(self.data_.counts), least_rate=self.min_noise_rate)
+    def _fit_heads(self, queries: Queries) -> Scores:
+        """Returns the scores of the queries. Where all of them taught, no evidence is gathered twice."""
+        near = queries.neighbours()
+        rows, pairs, tables = zip(*self._training_blocks(queries, near), strict=True)
+        self.heads_ = self._heads(TrainingPairs.joined(pairs))
+        if sum(map(len, rows)) < len(queries.tagged):
+            return self._score(queries, near)
+        blocks = zip(rows, tables, strict=True)
+        return Scores.joined([self._score_block(queries, near, *block) for block in blocks])
+
+    def _heads(self, pairs: TrainingPairs) -> Heads:
+        words, least = len(self.data_.counts), self.min_noise_rate
+        return Heads.fit(pairs, self._networks, words=words, least_rate=least, trusted=self.trusted)
 
     def _features(self, queries: Queries, near: Neighbours, rows: Ints) -> BlockFeatures:
         return BlockFeatures(Block(queries, rows, near), self.evidence_, self._networks["applies"])
@@ -209,7 +238,9 @@ class TagChecker:
 
         return map_on_threads(of, queries.in_blocks(sample))
 
-    def _score(self, queries: Queries, near: Neighbours) -> Scores:
+    def _score(self, queries: Queries, neighbours: Neighbours | None = None) -> Scores:
+        near = neighbours or queries.neighbours()
+
         def of(rows: Ints) -> Scores:
             return self._score_block(queries, near, rows, self._features(queries, near, rows).tables)
 
@@ -217,41 +248,26 @@ class TagChecker:
         return Scores.joined(list(progress(map_on_threads(of, blocks), "Checking", total=len(blocks))))
 
     def _score_block(self, queries: Queries, near: Neighbours, rows: Ints, tables: FeatureTables) -> Scores:
-        (tags, candidates, sets), heads, data = tables, self.heads_, queries.data
-        names = (*(each.name for each in self.evidence_), "cooccurrence", "rival", "confusion")
-        nearest = data.representatives[near.positions[rows, :LOOKALIKES]]
-        lookalikes = np.where(near.similarities[rows, :LOOKALIKES] > -1, nearest, -1)
+        return score_block(self.heads_, [each.name for each in self.evidence_], queries, near, rows, tables)
 
-        def scored(head: Head, pairs: Pairs, features: Features) -> PairScores:
-            probability, shown = head.probability(features), lookalikes[pairs.image]
-            carriers = (look_up(data.image_tags, shown, pairs.word[:, None]) * (shown >= 0)).sum(axis=1)
-            moved = head.contributions(features, names) * np.where(probability > 0.5, 1, -1)[:, None]
-            reason = np.where(moved.max(axis=1) > 0, moved.argmax(axis=1), -1)
-            return PairScores.of(rows[pairs.image], pairs.word, probability, carriers=carriers, reason=reason)
+    def _has_one_label(self, queries: Queries) -> bool:
+        if self.one_label is not None:
+            return self.one_label
+        sizes, is_clear = np.diff(queries.tags.indptr)[queries.tagged], self.heads_.reliability.usual > CLEAR
+        return bool((sizes == 1).mean() > ONE_LABEL_SHARE and len(sizes) >= ONE_LABEL_IMAGES and is_clear)
 
-        wrong = scored(heads.wrong, tags.pairs, tags.features)
-        wrong = _where(tags.seen, wrong, scored(heads.unseen, tags.pairs, tags.as_if_unseen))
-        applies, image = scored(heads.applies, candidates.pairs, candidates.alone), candidates.pairs.image
-        missing = scored(heads.missing, candidates.pairs, candidates.features)
-        missing = _where(queries.tagged[rows][image], missing, applies)
-        covered = csr_array(queries.tags[rows] @ data.words.vectors.hierarchy.covers)
-        open_ = np.flatnonzero(look_up(covered, *candidates.pairs) == 0)
-        listed = best_per_image(image[open_], missing.probability[open_], len(rows), MISSING_PER_IMAGE)
+    def _as_one_label(self, scores: Scores, queries: Queries) -> Scores:
+        return self.one_label_.rescored(scores, queries) if self.one_label_ else scores
 
-        # A position of −1 reads the value appended here.
-        rival = best_per_image(image, applies.probability, len(rows), 1)[tags.pairs.image, 0]
-        to_beat = np.maximum(heads.applies.probability(tags.alone), WORTH_SUGGESTING)
-        better = np.where(
-            np.append(applies.probability, 0)[rival] > to_beat, np.append(applies.word, -1)[rival], -1
-        )
-        return Scores(
-            tags=wrong._replace(suggestion=better),
-            candidates=missing.take(open_[listed[listed >= 0]]),
-            mismatch=heads.mismatch.probability(sets),
-            lookalikes=lookalikes.astype(np.int32),
-            words=queries.tags.shape[1],
-            evidence=names,
-        )
+    def _answered(self, queries: Queries, verdicts: Verdicts) -> Reviewed:
+        before = queries.retagged(verdicts.images, verdicts.tags)
+        return Reviewed(before, self._score(before), verdicts.is_wrong)
+
+    def _recalibrated(self, scores: Scores, answered: Reviewed) -> Scores:
+        before = self._as_one_label(answered.scores, answered.queries).tags
+        before = before._replace(image=answered.queries.positions[before.image])
+        probability = recalibrated(scores.tags, before, answered.is_wrong, self.graph_.points)
+        return replace(scores, tags=scores.tags._replace(probability=probability))
 
     def _backed_off(self, scores: Scores, queries: Queries) -> Scores:
         """A word that the training set lacks is judged again as the relative that fits its image best.
@@ -267,23 +283,13 @@ class TagChecker:
         stand_in = np.where(relatives[word].toarray() > 0, support[:, : data.words.known], -np.inf).argmax(1)
         swapped, rows = queries.tags[image].tolil(), np.arange(len(tags))
         swapped[rows, word], swapped[rows, stand_in] = 0, 1
-        again = replace(
-            queries,
-            positions=image,
-            tags=TagMatrix(swapped),
-            tagged=queries.tagged[image],
-            group=queries.group[image],
-        )
-        second = self._score(again, again.neighbours()).tags
+        again = queries.retagged(image, TagMatrix(swapped))
+        second = self._score(again).tags
         odds = logit(scores.tags.probability[tags]) + logit(
             second.probability[second.word == stand_in[second.image]]
         )
         scores.tags.probability[tags] = expit(odds / 2)
         return scores
-
-
-def _where(condition: Bools, ours: PairScores, theirs: PairScores) -> PairScores:
-    return PairScores._make(np.where(condition, *columns) for columns in zip(ours, theirs, strict=True))
 
 
 def _known_relatives(data: TrainingSet) -> csr_array:

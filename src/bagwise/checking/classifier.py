@@ -8,6 +8,7 @@ sound cases are e^s times as likely as faults at some evidence, then observed ca
 times as likely as decoys. Fitting that, and not e^s, keeps these strays from blunting the weights.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -21,7 +22,11 @@ L2 = 100.0
 CALIBRATION_L2 = 3.0
 """The same, for the scale and the logit of the share of faults, when nothing else moves."""
 USUAL_NOISE_RATE = 0.02
-"""Public data sets have about this share of wrong labels (Northcutt et al. 2021)."""
+"""A curated collection has about this share of wrong tags."""
+MOST_OUTLIERS = 0.25
+"""Per fault. A trusted collection that seems to have more has faults of its own."""
+ENOUGH_CASES = 50
+"""Fewer may well be mostly faults."""
 STEPS = 12
 """Gauss-Newton has nearly always converged by then."""
 JUDGEABLE = 0.75
@@ -39,6 +44,8 @@ class NoisyLogistic:
     """π, the share of faults among the observed cases."""
     decoy_noise_rate: float = USUAL_NOISE_RATE
     """ε, the share of sound cases among the decoys."""
+    outlier_rate: float = 0
+    """The share of sound cases that look just like faults. No evidence makes a fault surer than it allows."""
 
     def score(self, features: Floats) -> Floats:
         """The log likelihood ratio s; higher is sounder."""
@@ -46,11 +53,20 @@ class NoisyLogistic:
 
     def probability(self, features: Floats) -> Floats:
         """Of being a fault. In float64, so that extreme scores keep their order."""
-        return expit(logit(self.noise_rate) - self.score(features).astype(np.float64))
+        soundness = self.score(features).astype(np.float64)
+        if self.outlier_rate:
+            soundness = np.logaddexp(soundness, np.log(self.outlier_rate))
+        return expit(logit(self.noise_rate) - soundness)
 
-    def at_least(self, share: float) -> Self:
-        """For cases that may hold more faults than those that taught it."""
-        return replace(self, noise_rate=max(self.noise_rate, share))
+    def at_least(self, share: float, *, trusted: bool = False) -> Self:
+        """For cases that may hold more faults than those that taught it.
+
+        If those were `trusted`, what seemed to be their faults were outliers, and new cases have them too.
+        """
+        rate = max(self.noise_rate, share)
+        return replace(
+            self, noise_rate=rate, outlier_rate=trusted * min(self.noise_rate, MOST_OUTLIERS * rate)
+        )
 
     def refitted(self, observed: Floats, decoys: Floats, *, l2: float = L2, noise_l2: float = 1.0) -> Self:
         """Move the weights, the bias and the share as far as the cases warrant."""
@@ -62,7 +78,7 @@ class NoisyLogistic:
         prior = np.array(
             [
                 *self.weights * self.spreads,
-                self.bias + centre @ self.weights,
+                self._plausible_bias(observed) + centre @ self.weights,
                 *logit([self.noise_rate, self.decoy_noise_rate]),
             ],
             np.float32,
@@ -71,6 +87,15 @@ class NoisyLogistic:
         *weights, bias, share, accidents = _minimised(design, len(observed), prior, penalty).tolist()
         raw = np.array(weights, np.float32) / self.spreads
         return type(self)(raw, bias - float(centre @ raw), self.spreads, *expit([share, accidents]).tolist())
+
+    def _plausible_bias(self, observed: Floats) -> float:
+        """The prior bias, or the nearest one from which a few steps lead to mostly sound cases.
+
+        Far from what the priors have seen, such as 200 tags on an image, every case may score as a fault.
+        """
+        if len(observed) < ENOUGH_CASES:
+            return self.bias
+        return self.bias - min(float(np.median(self.score(observed))) + STEPS / 4, 0)
 
     def calibrated(self, observed: Floats, decoys: Floats) -> Self:
         """Refit the scale, the bias and the share alone. Where the evidence tells little, the scale falls."""
@@ -155,9 +180,18 @@ class Reliability:
         by_word = _drawn_to(usual, *roc_aucs(tags.observed, tags.decoys, tag_words, decoy_words, words))
         return cls(tags.denoised(by_word), float(tags.denoised(usual)), float(sets.denoised(sets.auc())))
 
+    def with_judgeable(self, words: Sequence[int]) -> Self:
+        is_among = np.isin(np.arange(len(self.of_words)), words)
+        return replace(self, of_words=np.maximum(self.of_words, is_among * JUDGEABLE))
+
     def widened(self, words: int) -> Self:
         extra = words - len(self.of_words)
         return replace(self, of_words=np.pad(self.of_words, (0, extra), constant_values=self.usual))
+
+
+def log_odds(probability: Floats) -> Floats:
+    """Finite, yet wide enough for the surest scores to keep their order."""
+    return logit(probability.astype(np.float64).clip(1e-15, 1 - 1e-15))
 
 
 def roc_auc(high: Floats, low: Floats) -> float:

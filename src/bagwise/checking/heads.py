@@ -58,9 +58,6 @@ class Head:
         sources = [name.partition("/")[0] for name in (*self.network.features, "", *self.extra)]
         return (slopes * (self.centre - table)) @ np.float32(np.array(sources)[:, None] == evidence)
 
-    def with_rate(self, noise_rate: float) -> Self:
-        return replace(self, model=replace(self.model, noise_rate=noise_rate))
-
 
 @dataclass(frozen=True, kw_only=True)
 class Heads:
@@ -75,7 +72,13 @@ class Heads:
 
     @classmethod
     def fit(
-        cls, pairs: TrainingPairs, networks: Mapping[str, PretrainedNetwork], *, words: int, least_rate: float
+        cls,
+        pairs: TrainingPairs,
+        networks: Mapping[str, PretrainedNetwork],
+        *,
+        words: int,
+        least_rate: float,
+        trusted: bool,
     ) -> Self:
         """At least `least_rate` of the tags, and of the images, are taken to be faulty."""
 
@@ -85,11 +88,19 @@ class Heads:
 
         fits = dict(zip(pairs.observed, map_on_threads(fit, pairs.observed), strict=True))
         (applies, tried), trials = fits["applies"], {name: trial for name, (_, trial) in fits.items()}
-        rates = {name: max(trial.model.noise_rate, least_rate) for name, trial in trials.items()}
-        rates["unseen"] = rates["wrong"]  # Text alone is too weak to count the faults by.
-        rates["missing"] = max(trials["missing"].model.noise_rate, least_rate / CANDIDATES)
+        models = {name: head.model for name, (head, _) in fits.items()}
+        # Text alone is too weak to count the faults by.
+        models["unseen"] = replace(models["unseen"], noise_rate=models["wrong"].noise_rate)
+        least = {
+            "wrong": least_rate,
+            "unseen": least_rate,
+            "mismatch": least_rate,
+            "missing": least_rate / CANDIDATES,
+        }
+        models |= {name: models[name].at_least(rate, trusted=trusted) for name, rate in least.items()}
         # Here the decoys are real tags, in their true proportion.
-        rates["applies"] = (len(tried.decoys) + 1) / (len(tried.decoys) + len(tried.observed) + 2)
+        applying = (len(tried.decoys) + 1) / (len(tried.decoys) + len(tried.observed) + 2)
+        models["applies"] = replace(models["applies"], noise_rate=applying)
 
         # A decoy ousts a real tag, which gives it away whatever its word. So a word is tried on its own.
         tags, decoys = (
@@ -102,5 +113,5 @@ class Heads:
             decoy_words=pairs.decoy_words,
             words=words,
         )
-        heads = {name: head.with_rate(rates[name]) for name, (head, _) in fits.items()}
+        heads = {name: replace(head, model=models[name]) for name, (head, _) in fits.items()}
         return cls(**heads, reliability=reliability)

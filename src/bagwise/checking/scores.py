@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from bagwise.core.arrays import Bools, Floats, Ints
 
@@ -13,6 +13,8 @@ MISSING_PER_IMAGE = 3
 """A person will not look further down the list."""
 LOOKALIKES = 10
 """Few enough to show, and a round number to count from."""
+LEAST_LISTED = 0.002
+"""A word that is less likely to apply is left out of `applies`, which keeps that small."""
 
 
 class PairScores(NamedTuple):
@@ -40,7 +42,13 @@ class PairScores(NamedTuple):
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Ints | Bools) -> "PairScores":
-        return self._make(column[rows] for column in self)
+        return PairScores._make(np.asarray(column)[rows] for column in self)
+
+    def where(self, kept: Bools, other: "PairScores") -> "PairScores":
+        return PairScores._make(np.where(kept, *columns) for columns in zip(self, other, strict=True))
+
+    def copy(self) -> "PairScores":
+        return PairScores._make(map(np.copy, self))
 
 
 class Confusion(NamedTuple):
@@ -68,7 +76,8 @@ class Scores:
     """Per image: the probability that its tag set is another image's."""
     lookalikes: Ints
     """Shape (images, 10): the most similar fitted images that are no copies of it; −1 if there are fewer."""
-    words: int
+    applies: csr_array
+    """Shape (images, words): the probability that a word applies whatever the tags are, unless nil."""
     evidence: tuple[str, ...] = ()
     """The names that `reason` counts in."""
     confusions: tuple[Confusion, ...] = ()
@@ -87,8 +96,10 @@ class Scores:
     @classmethod
     def empty(cls, images: int) -> Self:
         """For a collection with no tags."""
-        none, lookalikes = PairScores.of(*np.empty((2, 0), int), np.empty(0)), np.empty((images, 0), int)
-        return cls(tags=none, candidates=none, mismatch=np.zeros(images), lookalikes=lookalikes, words=0)
+        nothing = np.empty(0, int)
+        none, lookalikes = PairScores.of(nothing, nothing, np.empty(0)), np.empty((images, 0), int)
+        mismatch, applies = np.zeros(images), csr_array((images, 0))
+        return cls(tags=none, candidates=none, mismatch=mismatch, lookalikes=lookalikes, applies=applies)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -98,10 +109,11 @@ class Scores:
             candidates=PairScores.joined([part.candidates for part in parts]),
             mismatch=np.concatenate([part.mismatch for part in parts]),
             lookalikes=np.concatenate([part.lookalikes for part in parts]),
+            applies=csr_array(vstack([part.applies for part in parts])),
         )
 
     def _matrix(self, pairs: PairScores) -> Any:
-        matrix = csr_array((pairs.probability, pairs[:2]), shape=(len(self.mismatch), self.words))
+        matrix = csr_array((pairs.probability, pairs[:2]), shape=self.applies.shape)
         return matrix.toarray() if self.dense else matrix
 
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, vstack
 
 from bagwise.checking.hierarchy import Hierarchy
 from bagwise.checking.inputs import Images, resized
-from bagwise.core.arrays import Floats, Ints, blocks, highest, spread, unit
+from bagwise.core.arrays import Bools, Floats, Ints, blocks, highest, spread, unit
 from bagwise.core.bags import Bags
 
 SAMPLE_IMAGES, SAMPLE_BAGS = 1000, 150
@@ -31,6 +31,8 @@ class Words:
     meanings: Floats
     """Unit vectors that lie near each other where words mean alike."""
     hierarchy: Hierarchy
+    concrete: Bools | None = None
+    """Which words name things that can be seen, unlike names and ratings. By default all do."""
 
 
 @dataclass(frozen=True)

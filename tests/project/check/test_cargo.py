@@ -115,14 +115,6 @@ def test_about_the_promised_share_of_honest_consignments_is_marked(archive, tmp_
     assert "at most 20% of honest ones like the reference's 100 consignments" in findings.remarks[-1]
 
 
-def test_the_report_shows_the_doubt_of_a_consignment_that_only_the_budget_marks(archive, tmp_path):
-    today, report = port(tmp_path, {"AMOUNT": ([{CARS: 9}], {CARS: 6})}), tmp_path / "report.html"
-    findings = today.check(reference=archive, false_alarms=0.2, threshold=0.9999999, report=report)
-    assert findings.consignments[0].open and not len(findings.where(flagged="yes"))
-    first_card = report.read_text("utf-8").partition('id="finding-1"')[2].partition('id="finding-2"')[0]
-    assert "Declares 6 of" in first_card
-
-
 def test_a_promise_that_cannot_be_kept_is_not_made(archive, tmp_path):
     today = port(tmp_path, FAULTS)
     with pytest.raises(InputError, match="--reference"):

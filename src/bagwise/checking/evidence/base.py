@@ -114,6 +114,8 @@ class Queries:
     """Whether each query's tag set is known. An empty row may be a claim of nothing."""
     group: Ints
     """In the training set, or −1."""
+    familiarity: Floats
+    """How like its nearest images of its own collection each query is; zero if that is not known."""
 
     @classmethod
     def of(
@@ -126,11 +128,18 @@ class Queries:
         tagged: Bools | None = None,
         probabilities: Any = None,
         group: Ints | None = None,
+        familiarity: Floats | None = None,
     ) -> Self:
         known = np.diff(tags.indptr) > 0 if tagged is None else np.asarray(tagged, bool)
         own = None if probabilities is None else as_probabilities(probabilities, tags.shape)
         group = np.full(len(points), -1) if group is None else group
-        return cls(data, images, np.arange(len(points)), points, own, tags, known, group)
+        familiarity = np.zeros(len(points)) if familiarity is None else familiarity
+        return cls(data, images, np.arange(len(points)), points, own, tags, known, group, familiarity)
+
+    def retagged(self, rows: Ints, tags: TagMatrix) -> Self:
+        """Some of the queries, with other tags."""
+        own = {name: getattr(self, name)[rows] for name in ("positions", "group", "familiarity")}
+        return replace(self, tags=tags, tagged=np.ones(len(rows), bool), **own)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -140,6 +149,13 @@ class Queries:
         """Their points. An image that is part of a group is judged in that group's place."""
         group, own = self.group[rows], self.points[self.positions[rows]]
         return np.where(group[:, None] >= 0, self.data.index.points[group], own)
+
+    def text_similarities(self, rows: Ints, words: Ints) -> Floats:
+        """Shape (rows, words), in standard deviations over the collection."""
+        model, text_part = self.data.words, self.images.encoder.text_part
+        parts = (self.images.vectors[self.positions[rows[part]]] for part in blocks(len(rows), 4096))
+        cosines = np.vstack([text_part(vectors) @ model.vectors.looks[words].T for vectors in parts])
+        return (cosines - model.scales[0, words]) / model.scales[1, words]
 
     def neighbours(self) -> Neighbours:
         return self.data.index.search(self, NEIGHBOURS, skip=self.group)

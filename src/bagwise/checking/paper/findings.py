@@ -16,6 +16,8 @@ from bagwise.core.arrays import Bools, Floats, Ints, highest
 REFERENCES = 4096
 """Where the paper's accuracy levels off."""
 PRIOR = NoisyLogistic(weights=np.array([10], np.float32), bias=0.0, spreads=np.array([0.1], np.float32))
+MOST_FAULTS = 0.1
+"""Colour and texture say nothing of many sound tags, which a fit would count as faults."""
 Histograms = Mapping[str, Floats]
 
 
@@ -46,7 +48,9 @@ class Verifier:
         swapped_sets = self._model.score_sets(_sets(swapped))[np.diff(swapped.indptr) > 0]
 
         self._wrong = _calibrated(own.claims, own.decoys)
-        self._missing = _calibrated(-own.best[np.isfinite(own.best)], -own.claims)
+        # A dropped tag is proposed only if it is among the best, so only those claims can stand for one.
+        would_be_listed = own.claims >= own.best[Pairs.of(tagged).image, -1]
+        self._missing = _calibrated(-own.best[np.isfinite(own.best)], -own.claims[would_be_listed])
         self._mismatch = _calibrated(self._own_sets, swapped_sets)
         self.reliability = Reliability.of(
             Trial(own.claims, own.decoys, self._wrong),
@@ -83,7 +87,7 @@ class Verifier:
             candidates=PairScores.of(listed.nonzero()[0], found.best_words[listed], missing),
             mismatch=self._mismatch.at_least(least_share).probability(sets[:, None]),
             lookalikes=np.empty((len(sets), 0), int),
-            words=tags.shape[1],
+            applies=TagMatrix(tags.shape),
         )
 
     def _correlations(self, images: Histograms | None, tags: TagMatrix) -> Correlations:
@@ -105,7 +109,8 @@ class Verifier:
 
 
 def _calibrated(observed: Floats, decoys: Floats) -> NoisyLogistic:
-    return PRIOR.calibrated(observed[:, None], decoys[:, None])
+    model = PRIOR.calibrated(observed[:, None], decoys[:, None])
+    return replace(model, noise_rate=min(model.noise_rate, MOST_FAULTS))
 
 
 def _rows(histograms: Histograms, chosen: Bools) -> Histograms:

@@ -113,12 +113,10 @@ def check_cargo(
 
 def _new_cargo(result: CheckResult, amounts: DeclaredAmounts, archive: Archive) -> Cargo:
     assert result.checker is not None
-    known = result.checker.data_.words.vectors
-    has_new_words = len(result.checked.claims.words) > len(known.looks)
     return Cargo(
         scans=result.checked.collection,
         tags=result.checked.claims.matrix,
-        texts=(result.checked.words(known) if has_new_words else known).looks,
+        texts=result.checked.words(result.checker.data_.words.vectors).looks,
         consignments=result.checked.claims.views,
         groups=np.full(len(result.checked.collection), -1),
         declared=amounts.rows(archive.series),

@@ -19,11 +19,11 @@ from bagwise.store.snapshot import load_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-FIT_VERSION = 4
+FIT_VERSION = 5
 """Raise this when the same collection would be fitted differently."""
-NEW_NOISE_RATE = 0.05
-"""The share of faults that new images are taken to have. It is not measured on them, so that no image's
-score depends on the others."""
+NEW_NOISE_RATE = 0.03
+"""The share of faults that new images are taken to have, which is the mean of public test sets (Northcutt et
+al. 2021). It is not measured on them, so that no image's score depends on the others."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def _fit(tagged: TaggedCollection, key: str) -> ReferenceFit:
         raise bad_file(tagged.collection.folder, cause=cause, fix="Ignore fewer words")
     graph = tagged.graph()
     levels = tagged.levels(graph)
-    checker = tagged.judged_as(levels).fit(TagChecker(min_noise_rate=NEW_NOISE_RATE), graph)
+    checker = tagged.judged_as(levels).fit(TagChecker(min_noise_rate=NEW_NOISE_RATE, trusted=True), graph)
     return ReferenceFit(checker, NeighbourIndex.of(graph.points), levels, key)
 
 

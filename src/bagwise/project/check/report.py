@@ -1,8 +1,6 @@
 """Gathering what the HTML report shows."""
 
 import os
-from collections.abc import Iterator
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -57,17 +55,6 @@ def _chosen(findings: "Findings", top: int) -> tuple[list[Finding], list[str]]:
     if len(shown) == top < flagged:
         return shown, [f"It shows the worst {top:,} of {flagged:,} flagged findings."]
     notes = ["A fault that gave several findings is shown once."] if len(shown) < flagged else []
-    shown += list(islice(_on_the_rest_to_open(findings, shown), top - len(shown)))
-    doubtful = findings.most_doubtful(max(min(top, AT_LEAST) - len(shown), 0))
-    if others := [finding for finding in doubtful if finding not in shown]:
+    if others := findings.most_doubtful(max(min(top, AT_LEAST) - len(shown), 0)):
         notes.append("Few findings are flagged, so the most doubtful of the others follow them.")
     return shown + others, notes
-
-
-def _on_the_rest_to_open(findings: "Findings", shown: list[Finding]) -> Iterator[Finding]:
-    """A budget of false alarms may mark consignments with nothing flagged. Each shows its worst doubt."""
-    told = {finding.image for finding in shown}
-    for line in findings.consignments:
-        if line.open and told.isdisjoint(line.scans):
-            doubts = findings.where(image=set(line.scans), flagged="no", answered=False)
-            yield from islice((doubt for doubt in doubts if doubt.probability == line.risk), 1)

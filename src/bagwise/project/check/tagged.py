@@ -9,6 +9,7 @@ import numpy as np
 
 from bagwise.checking.checker import TagChecker
 from bagwise.checking.embedding import Projection
+from bagwise.checking.feedback import Verdicts
 from bagwise.checking.graph import NeighbourGraph
 from bagwise.checking.hierarchy import Hierarchy, judged_levels, level_of
 from bagwise.checking.words import Words
@@ -21,6 +22,7 @@ from bagwise.project.collection import Collection
 from bagwise.project.corrections import Corrections
 from bagwise.project.texts import look_vectors, meaning_vectors
 from bagwise.project.workspace import Workspace
+from bagwise.words.concrete import is_concrete
 
 MAX_TAGS = 2000
 """On one image. Each is weighed against each of the others."""
@@ -85,7 +87,24 @@ class TaggedCollection:
         meanings = _vectors(phrases, meaning_vectors, 0 if encoder.is_external else MEANING_WIDTH)
         if known:
             looks, meanings = np.vstack([known.looks, looks]), np.vstack([known.meanings, meanings])
-        return Words(looks=looks, meanings=meanings, hierarchy=Hierarchy.of(claims.words, claims.vocabulary))
+        return Words(
+            looks=looks,
+            meanings=meanings,
+            hierarchy=Hierarchy.of(claims.words, claims.vocabulary),
+            concrete=is_concrete(looks, look_vectors) if looks.any() else None,
+        )
+
+    def verdicts(self) -> Verdicts | None:
+        """What a person has said about the source's tags, if anything."""
+        claims, said = self.claims, self.corrections.verdicts
+        verdicts = {
+            (self.collection.position(name), claims.column(tag)): said.get(
+                (name, claims.vocabulary.canonical(tag))
+            )
+            for name in {name for name, _ in said if name in self.collection}
+            for tag in self.tagging.tag_sets.get(name, ())
+        }
+        return Verdicts.of({tag: each for tag, each in verdicts.items() if tag[1] >= 0}, len(claims.words))
 
     def fit(
         self, checker: TagChecker, graph: NeighbourGraph, probabilities: Floats | None = None
@@ -97,6 +116,7 @@ class TaggedCollection:
             probabilities=probabilities,
             tagged=self.claims.tagged,
             graph=graph,
+            verdicts=self.verdicts(),
         )
 
 
