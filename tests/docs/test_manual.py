@@ -64,8 +64,11 @@ def test_the_examples_run(page, readers_folder):
         elif NOT_RUN.search(" ".join(example)):
             assert_options_exist(example)
         else:
-            if example[0] == "answer" and example[-1].endswith(".csv"):
-                fill_in_a_verdict(Path(example[-1]))
+            if (
+                example[0] == "answer"
+                and (file := Path(example[example.index("--from") + 1])).suffix == ".csv"
+            ):
+                fill_in_a_verdict(file)
             result = CliRunner().invoke(main, example, catch_exceptions=False)
             assert result.exit_code in ((0, 1) if "--max-flagged" in example else (0,)), result.output
     if page.name == "teach.md":

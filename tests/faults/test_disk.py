@@ -63,10 +63,11 @@ def test_answers_that_do_not_fit_are_refused_whole(tmp_path):
 
 def test_an_export_that_does_not_fit_leaves_the_last_one(tmp_path):
     draw(folder := tmp_path / "images", 30)
-    (out := tmp_path / "out.csv").write_text("image,tags\n")
-    Project.open(folder)
+    run("export", folder, "--out", out := tmp_path / "out.csv")
+    last = out.read_text()
+    Project.open(folder).tag("00.png", "crates")
     assert "cannot be written" in run("export", folder, "--out", out, program=limited(FSIZE=200), status=2)[1]
-    assert out.read_text() == "image,tags\n"
+    assert out.read_text() == last
     assert sorted(path.name for path in tmp_path.iterdir()) == ["images", "out.csv"]
 
 

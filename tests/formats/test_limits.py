@@ -48,7 +48,7 @@ CASES = {
         {"tags.csv": "image,labels\na.jpg," + "[" * 50_000 + "]" * 50_000},
         "characters in one tag",
     ),
-    "yaml-aliases": (LABEL | {"data.yaml": ALIASES + "names: [cat]"}, "1 tags"),
+    "yaml-aliases": (LABEL | {"data.yaml": ALIASES + "names: [cat]"}, "1 tag of"),
     "yaml-code": (
         LABEL | {"data.yaml": "names: !!python/object/apply:builtins.sorted [[cat]]"},
         "a list or a map",
@@ -65,7 +65,7 @@ CASES = {
     "many-columns": ({"tags.csv": "image" + ",x" * 100_000 + "\na.jpg" + ",1" * 100_000}, "50,000 columns"),
     "quotes": (
         {"tags.csv": "image,labels\n" + f"a.jpg,[{chr(39) + chr(92) + chr(39) * 1}{' a' * 4000}]\n" * 50},
-        "1 tags",
+        "1 tag of",
     ),
     "parent-loop": ({"vocabulary.csv": "code,description,parent\na,A,b\nb,B,a"}, "its own ancestor"),
     "outside-path": ({"tags.csv": "image,tags\n../entities/a.jpg,cat"}, "none of its names"),

@@ -17,7 +17,9 @@ def test_against_a_reference_undeclared_goods_glow_where_they_are(scans, tmp_pat
     Project.open(today).check(reference=scans)
     with serving(today) as api:
         heat = np.array(api.get("heat", image=image, word=hidden.description)["heat"])
-        [carrier, *_] = api.get("evidence", kind="missing", image=image, tag=hidden.description)["carriers"]
+        api.settle()
+        [item] = api.get("findings", kind="missing", word=hidden.description, flagged=False)["items"]
+        [carrier, *_] = api.post("evidence", finding=item["record"])["strips"][-1]["examples"]
         assert api.http.get("picture", params={"image": carrier["image"], "reference": True}).is_success
     goods = sum(box_mask(box, heat.shape) for box in hidden.boxes) > 0
     assert heat[goods].mean() > 2 * heat[~goods].mean()

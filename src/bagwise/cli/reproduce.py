@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bagwise.cli import reproduce_active
-from bagwise.cli.tag_options import tag_options
+from bagwise.cli.tag_options import read_options
 from bagwise.cli.terminal import table
 from bagwise.formats.options import ReadOptions
 
@@ -38,7 +38,7 @@ def command() -> None:
     help="Add the default check to Figure 3. It needs the image models, and most of the time.",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Draws the trials.")
-@tag_options
+@read_options
 def mirroring(data: Path, out: Path, project: Path | None, options: ReadOptions, **settings: Any) -> None:
     """Pick each image's own tag set out of two (Boyd and Griffin).
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from bagwise.cli.tag_options import tag_options
+from bagwise.cli.tag_options import read_options
 from bagwise.core.errors import bad_file
 from bagwise.formats.options import ReadOptions
 
@@ -32,7 +32,7 @@ COUNT = click.IntRange(min=1)
 @click.option("--batch-size", type=COUNT, default=10, help="Questions in a round.")
 @click.option("--runs", type=COUNT, default=5, help="Starting sets for each concept.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Draws the starting sets.")
-@tag_options
+@read_options
 def command(
     data: Path,
     out: Path,

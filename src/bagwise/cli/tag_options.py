@@ -34,32 +34,43 @@ _OPTIONS = (
     click.option("--tag-column", metavar="NAME", help="The table's column of tags."),
     click.option("--separator", metavar="TEXT", help="What stands between tags: a character, space or none."),
     click.option("--encoding", metavar="NAME", help="For text that is not UTF-8, UTF-16 or Windows-1252."),
-    click.option(
-        "--forget",
-        multiple=True,
-        metavar="NAME",
-        help="Stop remembering an option, such as vocabulary or ignore; or all. May be repeated.",
-    ),
+)
+_FORGET = click.option(
+    "--forget",
+    multiple=True,
+    metavar="NAME",
+    help="Stop remembering an option, such as vocabulary or ignore; or all. May be repeated.",
 )
 
 
-def tag_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options to a command, which gets them as one argument, `options: ReadOptions`.
-
-    Each run names the options that it was not given but remembers.
-    """
+def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options to a command, which gets them as one argument, `options: ReadOptions`."""
 
     @functools.wraps(command)
-    def with_options(*, project: Project, forget: tuple[str, ...], **arguments: Any) -> Any:
+    def with_options(**arguments: Any) -> Any:
+        options = ReadOptions(**{field.name: arguments.pop(field.name) for field in fields(ReadOptions)})
+        return command(options=options, **arguments)
+
+    for option in reversed(_OPTIONS):
+        option(with_options)
+    return with_options
+
+
+def tag_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The same for a command on a project. Each run names the options that it was not given but remembers."""
+
+    @read_options
+    @_FORGET
+    @functools.wraps(command)
+    def with_memory(
+        *, project: Project, options: ReadOptions, forget: tuple[str, ...], **arguments: Any
+    ) -> Any:
         from bagwise.project import settings
 
-        options = ReadOptions(**{field.name: arguments.pop(field.name) for field in fields(ReadOptions)})
         if forget:
             settings.forget(project.workspace, *forget)
         if earlier := settings.still_in_force(project.workspace, asdict(options) | arguments):
             log.info("Remembered: %s. --forget NAME drops one.", " ".join(map(str, earlier)))
         return command(project=project, options=options, **arguments)
 
-    for option in reversed(_OPTIONS):
-        option(with_options)
-    return with_options
+    return with_memory

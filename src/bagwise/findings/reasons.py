@@ -73,7 +73,7 @@ def spelled_out(result: Scored, rows: Rows, labels: Sequence[str] = ()) -> Itera
         if word < 0:
             why = SETTLED.get(cause) or _on_tag_set(terms, FLAGS[flag])
             # By these, a verdict that comes back after the image was tagged anew is known to be stale.
-            why += TAG_SET_MARK + "; ".join(result.checked.corrections.tags(names[image]))
+            why += TAG_SET_MARK + "; ".join(sorted(result.checked.corrections.tags(names[image])))
         else:
             tag = claims.spellings[spelling] if spelling >= 0 else labels[word]
             suggestion = labels[other] if other >= 0 else ""

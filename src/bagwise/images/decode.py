@@ -94,7 +94,12 @@ def orientation(image: Image.Image) -> int:
     """The EXIF orientation, from 1 (as stored) to 8."""
     try:
         value = image.getexif().get(ExifTags.Base.Orientation)
-    except (SyntaxError, ValueError, struct.error):  # Viewers show an image whose EXIF is garbled.
+    except (
+        SyntaxError,
+        ValueError,
+        IndexError,
+        struct.error,
+    ):  # Viewers show an image whose EXIF is garbled.
         return 1
     return int(value) if value is not None and value in TURNS else 1
 

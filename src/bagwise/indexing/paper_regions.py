@@ -6,6 +6,7 @@ from PIL import Image
 from bagwise.core.arrays import Floats, Ints, Pixels
 from bagwise.features.moments import colour_moments
 from bagwise.features.wavelets import wavelet_texture
+from bagwise.images.resize import shrunk
 from bagwise.regions.jseg import jseg
 
 SIDE = 384
@@ -18,9 +19,7 @@ def paper_regions(pixels: Pixels, *, side: int = SIDE) -> tuple[Ints, Floats]:
     Returns the region of each pixel of the shrunk image, numbered from 0, and float32 features of shape
     (regions, 29): 9 colour moments, then 20 of texture. Standardise those over the whole collection.
     """
-    image = Image.fromarray(pixels)
-    image.thumbnail((side, side))
-    small = np.asarray(image)
+    small = np.asarray(shrunk(Image.fromarray(pixels), side))
     regions = jseg(small)
     return regions, np.hstack(
         [colour_moments(small, regions), wavelet_texture(small, regions)], dtype=np.float32

@@ -14,6 +14,7 @@ from bagwise.core.encoded import SKETCH_SIDE, Encoded, Encoder
 from bagwise.core.errors import BagwiseError, InputError
 from bagwise.core.parallel import one_blas_thread
 from bagwise.images.decode import as_seen, open_image
+from bagwise.images.resize import shrunk
 
 THUMBNAIL_SIDE = 320
 
@@ -70,10 +71,7 @@ def encode_shared_files(
 def thumbnail(image: Image.Image) -> bytes:
     """A small JPEG. A long scan keeps the area of an ordinary photo's, so that it stays legible."""
     longest = THUMBNAIL_SIDE * min(max(max(image.size) / min(image.size) / 2, 1) ** 0.5, 4)
-    scale = min(longest / max(image.size), 1)
-    size = max(round(image.width * scale), 1), max(round(image.height * scale), 1)
-    small = image.resize(size, Image.Resampling.HAMMING, reducing_gap=2)
-    small.save(jpeg := io.BytesIO(), "JPEG", quality=75)
+    shrunk(image, longest, Image.Resampling.HAMMING).save(jpeg := io.BytesIO(), "JPEG", quality=75)
     return jpeg.getvalue()
 
 

@@ -8,6 +8,7 @@ from PIL import Image
 from bagwise.core.errors import InputError
 from bagwise.core.tags import Box
 from bagwise.images.decode import read_image
+from bagwise.images.resize import shrunk
 from bagwise.project.collection import Collection
 
 QUALITY = 95
@@ -24,6 +25,5 @@ def picture(collection: Collection, image: str, *, side: int, crop: Box | None =
         whole = Image.open(io.BytesIO(collection.thumbnail(position)))
     left, top, right, bottom = (share * size for share, size in zip(crop, whole.size * 2, strict=True))
     part = whole.crop((math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)))
-    part.thumbnail((side, side))
-    part.save(jpeg := io.BytesIO(), "JPEG", quality=QUALITY, subsampling=0)
+    shrunk(part, side).save(jpeg := io.BytesIO(), "JPEG", quality=QUALITY, subsampling=0)
     return jpeg.getvalue()

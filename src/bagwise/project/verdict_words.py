@@ -106,7 +106,9 @@ class VerdictWords:
 
 def _looks_reformatted(cell: str) -> bool:
     """Whether it is a number or a date, or has lost letters: what a spreadsheet may have made of a word."""
-    return math.isfinite(number(cell)) or bool(_DATE.fullmatch(cell)) or "?" in cell or "\ufffd" in cell
+    parts = _date_parts(cell)
+    is_date = bool(parts) and not (-1 in parts and re.fullmatch(r"\w+ \d+", cell))  # "room 12" is a word.
+    return math.isfinite(number(cell)) or is_date or "?" in cell or "\ufffd" in cell
 
 
 def _origins(cell: str, words: Iterable[str]) -> list[str]:

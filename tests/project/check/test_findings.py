@@ -42,7 +42,7 @@ def test_the_rows_are_those_that_the_manual_promises(world):
     assert len(findings.where(kind="missing")) == 3 * len(world.names)
     order = [(row.flagged != "yes", -row.probability) for row in findings]
     assert order == sorted(order)
-    assert all(0 <= row.probability <= 1 and row.reason.endswith(".") for row in findings)
+    assert all(0 <= row.probability <= 1 and "." in row.reason for row in findings)
 
     suggested = findings.where(image=untagged, kind="missing", flagged="yes")
     assert {row.tag for row in suggested} == set(shown)
@@ -134,7 +134,8 @@ def test_ignored_words_are_left_out_until_the_patterns_are_forgotten(world):
     plain = list(world.check())
     for number, words in enumerate(world.tags.values()):
         words += [str(1950 + number % 7), "By Ann [draft]"]
-    assert list(world.check(ignore=["19??", "by ann [draft]"])) == list(world.check()) == plain
+    for findings in (world.check(ignore=["19??", "by ann [draft]"]), world.check()):
+        assert [row[:6] for row in findings] == [row[:6] for row in plain]  # A mismatch's reason names them.
     assert len(world.check(ignore=[]).where(kind="wrong", word="1950")) == 29
 
 

@@ -13,6 +13,7 @@ from bagwise.core.parallel import map_on_threads
 from bagwise.core.progress import progress
 from bagwise.core.tags import Box
 from bagwise.findings.cards import Card, surroundings
+from bagwise.images.resize import shrunk
 
 LARGE_AREA, SMALL_AREA = 400 * 300, 150 * 112
 """The most pixels kept of a doubted image and of an example. An area is fair to wide scans too."""
@@ -62,7 +63,7 @@ def _doubted(card: Card) -> Iterator[Cutout]:
 def _picture(id: str, jpeg: bytes, *, is_large: bool) -> Picture:
     with Image.open(io.BytesIO(jpeg)) as image:
         scale = math.sqrt((LARGE_AREA if is_large else SMALL_AREA) / (image.width * image.height))
-        image.thumbnail((math.ceil(image.width * scale), math.ceil(image.height * scale)))
-        image.save(webp := io.BytesIO(), "WEBP", quality=82 if is_large else 55, method=2)
+        small = shrunk(image, scale * max(image.size))
+        small.save(webp := io.BytesIO(), "WEBP", quality=82 if is_large else 55, method=2)
         url = f"data:image/webp;base64,{base64.b64encode(webp.getvalue()).decode()}"
-        return Picture(id, *image.size, url)
+        return Picture(id, *small.size, url)

@@ -9,6 +9,7 @@ from PIL import Image, ImageEnhance
 from bagwise.core.arrays import Bools
 from bagwise.core.questions import Kinds, Progress, Question
 from bagwise.images.decode import read_image
+from bagwise.images.resize import shrunk
 from bagwise.project.teach.cache import ConceptFit
 from bagwise.project.teach.sample import sample_positions
 from bagwise.teaching.stopping import EARLIEST_STOP, LOOK_BACK, RandomTest, assess, tests_due
@@ -56,7 +57,7 @@ def progress_of(fit: ConceptFit) -> Progress:
 def illustrated(path: Path, mask: Bools | None) -> Image.Image:
     """A question as a picture, where there is no page to draw it: the image, dimmed outside the mask."""
     image = Image.fromarray(read_image(path, at_least=SHOWN_SIDE))
-    image.thumbnail((SHOWN_SIDE, SHOWN_SIDE))
+    image = shrunk(image, SHOWN_SIDE)
     if mask is None:
         return image
     region = Image.fromarray(mask).convert("L").resize(image.size, Image.Resampling.BILINEAR)
