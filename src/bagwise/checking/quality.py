@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -36,10 +37,11 @@ def find_defects(sketches: Rows, thumbnail: Callable[[int], bytes], lengths: Int
     dark = (brightest < DARK_LEVEL) & ~blank
     # Blur keeps the coarse contrast and loses the detail that makes a JPEG long.
     suspects = highest(np.where(blank | dark, -np.inf, np.sqrt(contrast) / lengths), int(RARE * count) + 1)
-    limit = SOFT * np.median([sharpness(thumbnail(image)) for image in spread(count, USUAL_SAMPLE)])
+    sharpness_of = cache(lambda image: sharpness(thumbnail(image)))
+    limit = SOFT * np.median(list(map(sharpness_of, spread(count, USUAL_SAMPLE))))
     blurred: list[int] = []
     for batch in blocks(len(suspects), SUSPECTS):
-        if not (soft := [image for image in suspects[batch] if sharpness(thumbnail(image)) < limit]):
+        if not (soft := [image for image in suspects[batch] if sharpness_of(image) < limit]):
             break
         blurred += soft
     found: dict[Defect, Ints] = {

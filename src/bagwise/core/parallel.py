@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
+from itertools import chain, islice
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -23,11 +24,15 @@ def cores() -> int:
 
 def map_on_threads(work: Callable[[T], R], items: Iterable[T], *, workers: int | None = None) -> Iterator[R]:
     """Like `map`, and as lazy. Decoders, ONNX Runtime and NumPy release the interpreter's lock."""
-    workers = workers or cores()
+    workers, items = workers or cores(), iter(items)
+    if len(first := list(islice(items, 2))) < 2:  # Starting a thread takes longer than most single items.
+        with one_blas_thread():
+            yield from map(work, first)
+        return
     pending: deque[Future[R]] = deque()
     with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         try:
-            for item in items:
+            for item in chain(first, items):
                 pending.append(pool.submit(work, item))
                 if len(pending) > 2 * workers:
                     yield pending.popleft().result()

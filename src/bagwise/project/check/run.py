@@ -127,7 +127,8 @@ class Checker:
         """The tags, and then whatever else the source claims. Each of those is imported only if it does."""
         table, detected = self._own_model(options.probabilities)
         result = _result(self._tagged(reference), reference, table)
-        sections = [shift_section(result, result.checked.words().looks)]
+        known = result.checker.data_.words.vectors if result.checker else None
+        sections = [shift_section(result, result.checked.words(known).looks)]
         if any(result.checked.corrections.objects.values()):
             from bagwise.project.check.boxes import check_boxes
 

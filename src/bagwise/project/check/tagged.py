@@ -91,7 +91,7 @@ class TaggedCollection:
             looks=looks,
             meanings=meanings,
             hierarchy=Hierarchy.of(claims.words, claims.vocabulary),
-            concrete=is_concrete(looks, look_vectors) if looks.any() else None,
+            concrete=is_concrete(looks, look_vectors) if looks.any() and not known else None,
         )
 
     def verdicts(self) -> Verdicts | None:
