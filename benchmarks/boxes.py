@@ -11,6 +11,7 @@ COCO's classes. It needs the `benchmarks` extra, and timm for its first run, who
 import argparse
 import csv
 import json
+import os
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -28,6 +29,8 @@ FAULTS = ("wrong", "loose", "missing")
 SHARE, LEAST_SIDE = 0.05, 0.03
 """Each fault is given to this share of the boxes. Any with a shorter side is neither changed nor scored."""
 DETR = "facebook/detr-resnet-50"
+DETR_SIZE = {"shortest_edge": 480, "longest_edge": 800}
+"""The smallest that it was trained on. Photos of at most 480 pixels are still enlarged."""
 
 
 class Thing(NamedTuple):
@@ -127,9 +130,10 @@ def ours(data, things, work, **options):
 def detr(data, path):
     """(thing, score) pairs from 0.05 up."""
     if not path.exists():
-        from transformers import pipeline
+        from transformers import AutoImageProcessor, pipeline
 
-        detect = pipeline("object-detection", DETR)
+        resizer = AutoImageProcessor.from_pretrained(DETR, size=DETR_SIZE)
+        detect = pipeline("object-detection", DETR, image_processor=resizer)
         found = [
             [name, each["label"], list(each["box"].values()), each["score"]]
             for name in data.sizes
@@ -216,21 +220,25 @@ def speed(folder, work, options):
             [("image", "tags"), *((name, ";".join(own)) for name, own in tags.items())]
         )
 
-    def check(source, project):
-        return command("check", images, "--tags", source, "--project", images.parent / project).seconds
+    def run(verb, project, *options):
+        """Seconds on the clock, and of the CPU."""
+        before = sum(os.times()[2:4])
+        seconds = command(verb, images, "--project", images.parent / project, *options).seconds
+        return np.array([seconds, sum(os.times()[2:4]) - before])
 
-    indexing = command("index", images, "--project", images.parent / "tags").seconds
-    _, of_tags = check(table, "tags"), check(table, "tags")
+    indexing = run("index", "tags")
+    _, of_tags = (run("check", "tags", "--tags", table) for _ in range(2))
     source = data.write(work / "boxes.json", data.things)
-    first, second = check(source, "boxes"), check(source, "boxes")
-    edited = check(data.write(source, data.things[5:]), "boxes")
-    rows = [
-        ["First check with boxes", first, "indexing alone", indexing, first / indexing],
-        ["Second check", second, "a check of the tags", of_tags, second / of_tags],
-        ["After five boxes are deleted", edited, "a check of the tags", of_tags, edited / of_tags],
+    first, second = (run("check", "boxes", "--tags", source) for _ in range(2))
+    edited = run("check", "boxes", "--tags", data.write(source, data.things[5:]))
+    cases = [
+        ("First check with boxes", first, "indexing alone", indexing),
+        ("Second check", second, "a check of the tags", of_tags),
+        ("After five boxes are deleted", edited, "a check of the tags", of_tags),
     ]
     print_table(
-        [f"{len(tags)} images, {len(data.things)} boxes", "Seconds", "Against", "Seconds", "Ratio"], rows
+        [f"{len(tags)} images, {len(data.things)} boxes", "Seconds", "Against", "Seconds", "Ratio", "By CPU"],
+        [[name, own[0], other, theirs[0], *own / theirs] for name, own, other, theirs in cases],
     )
 
 

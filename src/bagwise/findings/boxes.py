@@ -32,7 +32,7 @@ MISSING_PER_IMAGE, LEAST_LISTED = 3, 0.002
 """So many proposals of an image are listed though they are not flagged, if they are this probable."""
 SAME_THING = 0.25
 """The IoU above which a proposal is taken to be on the thing of another box."""
-UNBOXED_SHARE, UNBOXED_COUNT = 0.35, 20
+UNBOXED_SHARE, UNBOXED_COUNT = 0.35, 15
 """A class is not boxed throughout if this share of its clear instances, and so many, have no box."""
 
 EDGES = ("left", "top", "right", "bottom")
@@ -144,7 +144,7 @@ class BoxFindings:
                 sentence = FOR_THE_RIVAL[EVIDENCE[evidence] if rival >= 0 else "look"]
                 return sentence.format(rival=quoted[rival], it=quoted[it])
             if is_doubted:
-                return f"Not flagged, though it is a little like {quoted[rival]}."
+                return f"It is a little like {quoted[rival]}."
             return "Looks right: no other class fits it much better."
 
         rows = self._judged(
@@ -166,11 +166,7 @@ class BoxFindings:
                 return CANNOT_FIT.format(it=self._quoted[it])
             if flag == "yes":
                 return f"Its {fault}."
-            return (
-                f"Not flagged, though perhaps its {fault}."
-                if is_doubted
-                else "Looks right: no edge is far off."
-            )
+            return f"Perhaps its {fault}." if is_doubted else "Looks right: no edge is far off."
 
         is_wide = moves[np.arange(len(moves)), worst] > 0
         return self._judged(
@@ -300,7 +296,7 @@ class BoxFindings:
         if it in self._unboxed:
             return f"Much that looks like {quoted} has no box, so none of it is flagged."
         if flag == "no":
-            return f"Not flagged, though it is a little like the boxes of {quoted}."
+            return f"It is a little like the boxes of {quoted}, and has none."
         if flag == "yes":
             return f"It looks like the boxes of {quoted}, and has none."
         return CANNOT_NAME.format(it=quoted)
@@ -320,8 +316,9 @@ class BoxFindings:
     def _remarks(self) -> Iterator[str]:
         for it, (lacking, clear) in self._unboxed.items():
             yield (
-                f"{self._quoted[it]} does not seem to be boxed throughout: of {clear:,} places that look as "
-                f"much like it as its clearer boxes do, {lacking:,} have no box. None of them is flagged."
+                f"{self._quoted[it]} is not boxed throughout, or is hard to tell from its surroundings: of "
+                f"{clear:,} places that look as much like it as its clearer boxes do, {lacking:,} have no box. "
+                "None of them is flagged."
             )
         if partly := Counter(
             chain.from_iterable(map(set, self.result.checked.tagging.partly_boxed.values()))

@@ -14,10 +14,10 @@ from bagwise.encoders.models import DINO, GRAPH_VERSION
 from bagwise.indexing.packing import pack
 from bagwise.indexing.tiles import cut, join, tile_layout
 
-VERSION = 1
+VERSION = 2
 """Raise this when the same image would be encoded differently."""
-GRID = 24
-"""Tokens along a tile's side. This takes 0.8 of the time of indexing; 28 would take 1.3, and 32 twice."""
+GRID = 22
+"""Tokens along a tile's side. This takes 0.7 of the time of indexing; 24 would take 0.9, and 32 twice."""
 PATCH = 14
 JPEG_QUALITY = 90
 """High enough that the borders of JPEG's blocks are not taken for edges."""

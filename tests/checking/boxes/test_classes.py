@@ -1,5 +1,6 @@
 import numpy as np
 from numpy.testing import assert_allclose
+from scipy.special import logit
 
 from bagwise.checking.boxes.classes import ClassModel, ClassScores, Crops, CropSample
 from bagwise.checking.boxes.inputs import selected
@@ -9,6 +10,7 @@ CLASSES = 4
 NAMES = np.eye(CLASSES, dtype=np.float32)
 TRUE = np.arange(400) % (CLASSES + 1)
 GROUPS = np.arange(400) // 4
+APART = np.array([[left, 0, left + 0.2, 0.2] for left in (0, 0.25, 0.5, 0.75)])
 
 
 def sample_of(given):
@@ -19,13 +21,20 @@ def sample_of(given):
     return CropSample(points, words, np.zeros_like(words), given.copy(), GROUPS)
 
 
+def doubts(given, boxes=APART):
+    """Each box's probability of being wrong, and its rival."""
+    sample, found = sample_of(given), []
+    model = ClassModel.fit(sample, NAMES)
+    for group in np.unique(GROUPS):
+        own = selected(sample, group == GROUPS)
+        found.append(model.doubts(model.scores(Crops(*own[:3]), group), boxes, given[group == GROUPS])[:2])
+    return np.hstack(found)
+
+
 def flagged(given):
     """The class that is suggested for each flagged box, by its row."""
-    sample, boxes = sample_of(given), np.flatnonzero(given < CLASSES)
-    model = ClassModel.fit(sample, NAMES)
-    scores = [model.scores(Crops(*selected(sample, group == GROUPS)[:3]), group) for group in range(100)]
-    wrong, rival, _ = model.doubts(np.concatenate(scores)[boxes], given[boxes])
-    return dict(zip(boxes[wrong > 0.5].tolist(), rival[wrong > 0.5].tolist(), strict=True))
+    wrong, rival = doubts(given)
+    return {row: rival[row] for row in np.flatnonzero((wrong > 0.5) & (given < CLASSES))}
 
 
 def test_support_is_that_of_a_fit_without_the_group():
@@ -54,3 +63,11 @@ def test_a_habit_does_not_vouch_for_itself():
 def test_the_names_show_a_swap_throughout():
     swapped = np.flatnonzero(TRUE < 2)
     assert flagged(np.where(TRUE < 2, 1 - TRUE, TRUE)) == dict(zip(swapped, TRUE[swapped], strict=True))
+
+
+def test_a_box_within_another_may_look_like_it():
+    given, nested = TRUE.copy(), APART.copy()
+    given[0], nested[1] = 2, [0, 0, 0.5, 0.5]
+    given[1] = 0  # The class that box 0 looks like.
+    apart, within = (logit(doubts(given, boxes)[0][0]) for boxes in (APART, nested))
+    assert within < apart - 1

@@ -77,8 +77,8 @@ class Observer:
         seen = Crops.of(image, image.boxes)
         candidates, scores = find_candidates(evidence, self.edges, self.classes, seen)
         claims = ClaimScores(
-            *self.classes.doubts(scores, image.classes),
-            *self.edges.doubts(evidence),
+            *self.classes.doubts(scores, image.boxes, image.classes),
+            *self.edges.doubts(evidence, candidates.boxes),
             is_tiny=(sides(image.boxes) * image.grid[::-1]).min(axis=1) < SMALLEST,
             points=seen.points.astype(np.float16),
         )

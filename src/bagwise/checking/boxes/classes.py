@@ -31,6 +31,10 @@ MOST_OF_A_GROUP = 300
 """Leaving a group out takes the cube of its boxes, and a video may be one group."""
 MOST_SCORES = 2_000_000
 """Boxes times classes, on which the scores are weighed."""
+EXPLAINED = 0.8
+"""A tie looks like the person who wears it. A rival class loses this share of its odds where one of its
+own boxes covers the box.
+"""
 EVIDENCE = ("look", "name", "detector")
 SOURCES = np.array([0, 0, 0, 0, 0, 1, 1, 2])
 """The evidence that each score belongs to."""
@@ -184,15 +188,24 @@ class ClassModel:
         cases = is_given.sum(axis=0)[:-1]
         return cls(scores, noise, drawn_to_usual(aucs[:-1], cases))
 
-    def doubts(self, scores: Floats, classes: Ints) -> tuple[Floats, Ints, Ints]:
-        """For claimed boxes: the first three columns of `checker.ClaimScores`."""
+    def doubts(self, scores: Floats, boxes: Floats, classes: Ints) -> tuple[Floats, Ints, Ints]:
+        """For the claimed boxes of one image: the first three columns of `checker.ClaimScores`."""
         rows, others = np.arange(len(classes)), self.noise.beliefs(scores, classes)
         right, others[rows, classes] = others[rows, classes], 0
+        others *= 1 - EXPLAINED * _covered(boxes, classes, others.shape[1])
         others *= TRULY_FAULTY / (TRULY_FAULTY * others.sum(axis=1) + right)[:, None]
         wrong, rival = others.sum(axis=1), others.argmax(axis=1)
         lead = (scores[rows, rival] - scores[rows, classes]) * self.noise.weights
         evidence = (lead @ np.eye(len(EVIDENCE))[SOURCES]).argmax(axis=1)
         return wrong, np.where(rival == others.shape[1] - 1, -1, rival), evidence
+
+
+def _covered(boxes: Floats, classes: Ints, count: int) -> Floats:
+    """Shape (boxes, classes): the greatest share of each box that another box of each class covers."""
+    shares, covered = intersections(boxes[:, None], boxes) / areas(boxes), np.zeros((count, len(boxes)))
+    np.fill_diagonal(shares, 0)
+    np.maximum.at(covered, classes, shares)
+    return covered.T
 
 
 def _by_group(sample: CropSample) -> list[Ints]:

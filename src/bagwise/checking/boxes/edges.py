@@ -9,12 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import softmax
 
-from bagwise.checking.boxes.geometry import (
-    decoy_boxes,
-    iou,
-    on_image,
-    sides,
-)
+from bagwise.checking.boxes.geometry import decoy_boxes, iou, on_image, sides
 from bagwise.checking.boxes.inputs import TRULY_FAULTY, BoxedImage, drawn_to_usual
 from bagwise.checking.boxes.network import Networks
 from bagwise.checking.boxes.profiles import INWARDS, EdgeEvidence, edge_offsets
@@ -126,8 +121,11 @@ class EdgeModel:
         moved = on_image(boxes + chances @ OFFSETS * INWARDS * np.tile(sides(boxes), 2))
         return Fit(moved, *_doubts(chances))
 
-    def doubts(self, evidence: EdgeEvidence) -> tuple[Floats, Floats]:
-        """The probability that each claimed box is loose, and where it would fit better."""
+    def doubts(self, evidence: EdgeEvidence, proposed: Floats) -> tuple[Floats, Floats]:
+        """The probability that each claimed box is loose, and where it would fit better.
+
+        A box between two things may slide onto the one that has a box. It then takes one of the `proposed`.
+        """
         image, own = evidence.image, np.arange(len(evidence.image.boxes))
         if not len(own):
             return np.empty(0), image.boxes
@@ -136,7 +134,16 @@ class EdgeModel:
         better, own = fit.moved, own[loose > WORTH_MENDING]
         for _ in range(2 if len(own) else 0):
             better[own] = self(evidence, better[own], image.classes[own], own).moved
+        for at in own:
+            others = np.delete(image.boxes, at, axis=0)
+            overlaps = iou(proposed, image.boxes[at]) * ~_is_taken(proposed, others)
+            if _is_taken(better[at, None], others).all() and overlaps.max() > DECOY_OVERLAP[0]:
+                better[at] = proposed[overlaps.argmax()]
         return loose, better
+
+
+def _is_taken(boxes: Floats, others: Floats) -> Bools:
+    return iou(boxes[:, None], others).max(axis=1, initial=0) > LOOSE_BELOW
 
 
 def _doubts(chances: Floats) -> tuple[Floats, Floats]:

@@ -9,13 +9,7 @@ from typing import Self
 import numpy as np
 
 from bagwise.checking.boxes.detector import DenseMaps
-from bagwise.checking.boxes.geometry import (
-    THINNEST,
-    box_weights,
-    cell_weights,
-    iou,
-    sides,
-)
+from bagwise.checking.boxes.geometry import THINNEST, box_weights, cell_weights, coverage, iou, sides
 from bagwise.checking.boxes.inputs import FOLDS, BoxedImage, log_sides
 from bagwise.core.arrays import Bools, Floats, Ints, blocks, unit
 
@@ -25,6 +19,8 @@ LINES = np.concatenate([-_STEPS_IN[::-1], _STEPS_IN, 1 - _STEPS_IN[2::-1], 1 + _
 ACROSS = 2 * len(_STEPS_IN) - 1
 """The cells of a profile. Its middle one straddles the edge."""
 INWARDS = np.array([1, 1, -1, -1], np.float32)
+SHARPNESS = 15
+"""A token whose cosine is 0.15 lower counts a tenth as much, so that a handful of look-alikes decide."""
 
 
 @dataclass(frozen=True)
@@ -126,7 +122,10 @@ class EdgeEvidence:
         """Shape (boxes, maps, cells, cells). The factors give each map a spread of about one."""
         image, maps, directions = self.image, self.maps, self.image.directions
         core, whole, wide = (box_weights(boxes, image.grid, margin=m) @ directions for m in (-0.2, 0, 0.6))
+        boxed_share = coverage(boxes, image.grid) @ self._lookalikes
         layers = np.broadcast_arrays(
+            4 * boxed_share,
+            4 * boxed_share @ self._lookalikes @ self._lookalikes,
             3 * unit(core) @ directions.T - 1,
             3 * unit(whole - wide) @ directions.T,
             3 * maps.classes[:, classes].T,
@@ -139,6 +138,15 @@ class EdgeEvidence:
         rows, columns = cell_weights(boxes, LINES, image.grid)
         stacked = np.stack(layers, axis=1).reshape(len(boxes), -1, *image.grid)
         return rows[:, None] @ stacked @ columns[:, None].swapaxes(2, 3)
+
+    @cached_property
+    def _lookalikes(self) -> Floats:
+        """A column for each token, which averages a map over the tokens most like it. Spread in this way, a
+        box fills the rest of its object, and drains from the background that it holds.
+        """
+        weights = np.exp(SHARPNESS * (self.image.directions @ self.image.directions.T))
+        np.fill_diagonal(weights, 0)
+        return weights / weights.sum(axis=0)
 
     @cached_property
     def _token_gradients(self) -> list[Floats]:

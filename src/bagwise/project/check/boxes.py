@@ -31,7 +31,7 @@ from bagwise.project.workspace import Workspace
 from bagwise.regions.masks import region_masks, regridded
 from bagwise.store.snapshot import load_snapshot, save_snapshot
 
-FIT_VERSION = 2
+FIT_VERSION = 3
 """Raise this when the same boxes would be scored differently."""
 FEWEST_BOXES = 20
 """With fewer there is nothing to learn from."""
