@@ -317,8 +317,8 @@ class BoxFindings:
         for it, (lacking, clear) in self._unboxed.items():
             yield (
                 f"{self._quoted[it]} is not boxed throughout, or is hard to tell from its surroundings: of "
-                f"{clear:,} places that look as much like it as its clearer boxes do, {lacking:,} have no box. "
-                "None of them is flagged."
+                f"{clear:,} places that look as much like it as its clearer boxes do, {lacking:,} have no "
+                "box. None of them is flagged."
             )
         if partly := Counter(
             chain.from_iterable(map(set, self.result.checked.tagging.partly_boxed.values()))
