@@ -12,7 +12,7 @@ import numpy as np
 from bagwise.checking.boxes.checker import ClaimScores, ProposalScores
 from bagwise.checking.boxes.classes import EVIDENCE
 from bagwise.checking.boxes.confusions import LEAST_BOXES, LEAST_SHARE
-from bagwise.checking.boxes.geometry import iou, suppress
+from bagwise.checking.boxes.geometry import iou, sides, suppress
 from bagwise.checking.boxes.profiles import edge_offsets
 from bagwise.checking.classifier import JUDGEABLE
 from bagwise.core.arrays import Bools, Floats, Ints, highest, spread, unit
@@ -34,6 +34,8 @@ SAME_THING = 0.25
 """The IoU above which a proposal is taken to be on the thing of another box."""
 UNBOXED_SHARE, UNBOXED_COUNT = 0.35, 15
 """A class is not boxed throughout if this share of its clear instances, and so many, have no box."""
+LEGIBLE = 0.1
+"""In shares of the image. A box with a shorter side makes a blurred crop, so it is a poorer example."""
 
 EDGES = ("left", "top", "right", "bottom")
 FOR_THE_RIVAL = {
@@ -41,6 +43,7 @@ FOR_THE_RIVAL = {
     "name": "It matches the meaning of {rival} better than that of {it}.",
     "detector": "Your detector sees {rival} here, more than {it}.",
 }
+FOR_NOTHING = "It looks more like {rival} than like {it}."
 TOO_SMALL = "It is too small to judge; look for yourself."
 CANNOT_NAME = "Boxes of {it} cannot be told from others here; look for yourself."
 CANNOT_FIT = "The edges of {it} cannot be made out here; look for yourself."
@@ -141,7 +144,7 @@ class BoxFindings:
             if flag == "unsure":
                 return CANNOT_NAME.format(it=quoted[it])
             if flag == "yes":
-                sentence = FOR_THE_RIVAL[EVIDENCE[evidence] if rival >= 0 else "look"]
+                sentence = FOR_THE_RIVAL[EVIDENCE[evidence]] if rival >= 0 else FOR_NOTHING
                 return sentence.format(rival=quoted[rival], it=quoted[it])
             if is_doubted:
                 return f"It is a little like {quoted[rival]}."
@@ -177,11 +180,8 @@ class BoxFindings:
         self, kind: Kind, probability: Floats, aucs: Floats, reason: Callable[..., str], *facts: Ints | Bools
     ) -> list[Finding]:
         """A row for every box. `reason` takes its flag, whether it is doubted, its class, and `facts`."""
-        claimed, is_tiny, names = (
-            self.claimed,
-            self.scores.claims.is_tiny,
-            self.result.checked.collection.names,
-        )
+        claimed, is_tiny = self.claimed, self.scores.claims.is_tiny
+        names = self.result.checked.collection.names
         other = EVERY_BOX[1 - EVERY_BOX.index(kind)]
         is_told = self._told_as == 1 + EVERY_BOX.index(other)
         probability = np.where(is_told, THRESHOLD * probability, probability)
@@ -192,13 +192,12 @@ class BoxFindings:
             claimed.objects, *(column.tolist() for column in columns), strict=True
         ):
             flag = _flag(doubt, judged)
-            why = (
-                TOO_SMALL
-                if tiny
-                else f"It is told as a {other}."
-                if told
-                else reason(flag, doubt > DOUBTED, *case)
-            )
+            if tiny:
+                why = TOO_SMALL
+            elif told:
+                why = f"It is told as a {other}."
+            else:
+                why = reason(flag, doubt > DOUBTED, *case)
             findings.append(Finding(kind, names[image], each.word, doubt, flag, "", why, each.box))
         return findings
 
@@ -347,8 +346,9 @@ class BoxFindings:
         rows = rows[spread(len(rows), CARRIERS_CONSIDERED)]
         points = scores.points[rows].astype(np.float32)
         likeness = points @ (unit(points.sum(axis=0)) + (0 if point is None else 0.5 * point))
+        legibility = np.minimum(sides(self.claimed.boxes[rows]).min(axis=1) / LEGIBLE, 1)
         best: dict[int, Example] = {}
-        for row in rows[highest(likeness - scores.is_tiny[rows], 20 * EXAMPLES)]:
+        for row in rows[highest(likeness + legibility, 20 * EXAMPLES)]:
             if len(best) < EXAMPLES and (at := self._images[row]) not in best:
                 box = self.claimed.objects[row].box.clipped()
                 best[at] = Example(checked.collection.names[at], checked.claims.tags(at), box=box)

@@ -16,7 +16,9 @@ Columns = TypeVar("Columns", bound=tuple[Any, ...])
 FOLDS = 3
 """An image is judged by networks that learnt from the other folds. More cost time, and gain little."""
 TRULY_FAULTY = 0.3
-"""Of the claims that look just like faults, the share that are. The rest are hidden, blurred or crowded."""
+"""Of the cases that look just like faults, the share that are. The rest are things that are hidden, blurred
+or crowded, and unboxed parts or pictures of things.
+"""
 WIDTH = 128
 """Of projected tokens. Twice as many axes name the classes no better."""
 

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 from bagwise.checking.boxes.classes import ClassModel, Crops
 from bagwise.checking.boxes.edges import EdgeModel, detected_overlap
 from bagwise.checking.boxes.geometry import areas, box_weights, coverage, intersections, iou, match, suppress
-from bagwise.checking.boxes.inputs import joined, log_sides, selected
+from bagwise.checking.boxes.inputs import TRULY_FAULTY, joined, log_sides, selected
 from bagwise.checking.boxes.network import Networks
 from bagwise.checking.boxes.profiles import EdgeEvidence
 from bagwise.checking.classifier import NoisyLogistic
@@ -29,10 +29,6 @@ APART = 0.2
 """Below this IoU, two boxes are on different things."""
 UNCLAIMED_RATE = 0.05
 """In training, so many clear objects may lack a box without the network being blamed for them."""
-TRULY_MISSING = 0.5
-"""Of the free candidates that look just like boxed objects, the share that are. The rest are parts of a
-thing, pictures of one, or things of a class that the set does not have.
-"""
 HIDDEN, STEPS, NOISE = (96, 32), 300, 0.35
 """With a few thousand candidates, more learns them by heart."""
 
@@ -218,7 +214,7 @@ class MissingModel:
     def __call__(self, candidates: Candidates) -> Floats:
         """The probability that each is an object, if it has no box."""
         scores = self.head.score(self.networks.held_out(candidates.features, candidates.folds))
-        return expit(scores.astype(float) + logit(TRULY_MISSING * self.head.decoy_noise_rate))
+        return expit(scores.astype(float) + logit(TRULY_FAULTY * self.head.decoy_noise_rate))
 
 
 def _overlaps(evidence: EdgeEvidence, boxes: Floats) -> Floats:
