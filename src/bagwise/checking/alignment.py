@@ -42,13 +42,14 @@ class Alignment(NamedTuple):
     scale: Floats
 
 
-def align(first: Floats, second: Floats) -> Alignment:
+def align(first: Floats, second: Floats, *, stride: int = 1) -> Alignment:
     """The window of each sketch in `first` (pairs, 32, 32) that best matches the middle of `second`, or of
     its mirror image. Copies correlate near 1.
 
-    A window is a span down and a span across, so the products of all windows are one matrix product.
+    A window is a span down and a span across, so the products of all windows are one matrix product. With a
+    `stride`, only one span in so many is tried.
     """
-    count, (spans, samplers) = len(first), _spans()
+    count, (spans, samplers) = len(first), (each[::stride] for each in _spans())
     middle, pairs = _sampler((1 - MIDDLE) / 2, MIDDLE), np.arange(len(first))
     template = middle @ _detail(second) @ middle.T
     down = (samplers.reshape(-1, SKETCH_SIDE) @ _detail(first)).reshape(count, -1, SAMPLES, SKETCH_SIDE)

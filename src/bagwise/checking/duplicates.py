@@ -30,6 +30,8 @@ COMMON = 0.1
 """Where this share of the images have a copy, they crowd each other out of the nearest few."""
 ALIGNED = 0.75
 """The correlation of aligned sketches from which two images are likely one picture."""
+ROUGHLY_ALIGNED = 0.5
+"""The same, where a quarter of the windows are tried. That is quick, and rules out most pairs."""
 IDENTICAL = 0.999
 """The cosine from which they are, whatever the sketches say: a blank one aligns with nothing."""
 ALIKE = 0.98
@@ -88,10 +90,13 @@ def similarity_as_copies(
         return np.where(cosines > ALIKE, cosines, 0)
     similarity = np.where(cosines > IDENTICAL, cosines, 0)
     doubtful = np.flatnonzero((cosines > needed) & (similarity == 0))
-    if len(doubtful):
+    for stride, least in ((2, ROUGHLY_ALIGNED), (1, ALIGNED)):
+        if not len(doubtful):
+            return similarity
         a, b = ours.sketches[first[doubtful]], theirs.sketches[second[doubtful]]
-        aligned = align(*(rows.reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for rows in (a, b))).correlation
-        similarity[doubtful] = np.where(aligned > ALIGNED, (aligned + cosines[doubtful]) / 2, 0)
+        aligned = align(*(rows.reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for rows in (a, b)), stride=stride)
+        doubtful, correlation = doubtful[aligned.correlation > least], aligned.correlation
+    similarity[doubtful] = (correlation[correlation > ALIGNED] + cosines[doubtful]) / 2
     return similarity
 
 
