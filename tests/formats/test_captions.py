@@ -98,3 +98,13 @@ def test_text_files_read_back_as_corrected(joint, changes):
         export(folder, "text", root / "out", changes)
         expected = tags(folder) | {image: set(words) for image, words in changes.items()}
         assert tags(folder, tags=root / "out") == {image: own for image, own in expected.items() if own}
+
+
+@pytest.mark.parametrize("indent", [None, 1, 4])
+def test_a_copy_of_coco_captions_keeps_its_layout(tmp_path, indent):
+    images = [{"id": at, "file_name": name} for at, name in enumerate(["a.jpg", "b.jpg"])]
+    annotations = [{"id": at, "image_id": at, "caption": text} for at, text in enumerate([DOG, CAT])]
+    text = json.dumps({"images": images, "annotations": annotations}, indent=indent)
+    folder = make(tmp_path / "in", files={"coco.json": text})
+    export(folder, "coco", tmp_path / "out.json", recaptioned={("a.jpg", DOG): RED})
+    assert (tmp_path / "out.json").read_text() == text.replace(DOG, RED)

@@ -14,7 +14,7 @@ from bagwise.checking.captions.phrases import PhraseScores
 from bagwise.checking.captions.whole import WholeScores
 from bagwise.core.arrays import Floats, Ints, highest
 from bagwise.core.findings import Example, Explanation, Finding, Flag, Section
-from bagwise.findings.explain import EXAMPLES
+from bagwise.findings.cards import CARRIERS
 from bagwise.findings.rows import THRESHOLD
 from bagwise.findings.scored import Scored
 from bagwise.words.phrases import Word
@@ -116,7 +116,7 @@ class CaptionFindings:
     def _explain(self, finding: Finding) -> Explanation:
         collection, near = self.result.checked.collection, self.result.graph.near
         position = collection.position(finding.image)
-        lookalikes = near.positions[position][near.similarities[position] > -1][:EXAMPLES]
+        lookalikes = near.positions[position][near.similarities[position] > -1][:CARRIERS]
         partner = self._partners.get(finding)
         explanation = Explanation(
             finding=finding,
@@ -131,13 +131,13 @@ class CaptionFindings:
         return replace(explanation, span=phrase.span, carriers=carriers, suggested=suggested)
 
     @cached_property
-    def _by_word(self) -> dict[str, dict[int, str]]:
-        """For each word, a caption that has it, by the position of its image."""
-        found = defaultdict[str, dict[int, str]](dict)
+    def _by_word(self) -> dict[str, dict[int, tuple[str, int]]]:
+        """For each word, by the position of an image, a caption that has it and where."""
+        found = defaultdict[str, dict[int, tuple[str, int]]](dict)
         for caption in self.captions:
             position = self.result.checked.collection.position(caption.image)
             for word in (word for passage in caption.passages for word in passage):
-                found[word.key][position] = caption.text
+                found[word.key][position] = (caption.text, word.start)
         return found
 
     def _mentions(self, word: str, position: int) -> tuple[Example, ...]:
@@ -145,8 +145,9 @@ class CaptionFindings:
         graph, texts = self.result.graph, self._by_word.get(word, {})
         found = np.array([at for at in texts if graph.groups[at] != graph.groups[position]], int)
         if len(found):
-            found = found[highest(graph.points[found] @ graph.points[position], EXAMPLES)]
-        return tuple(Example(self.result.checked.collection.names[at], (texts[at],)) for at in found.tolist())
+            found = found[highest(graph.points[found] @ graph.points[position], CARRIERS)]
+        names = self.result.checked.collection.names
+        return tuple(Example(names[at], (_from(*texts[at]),)) for at in found.tolist())
 
     def _examples(self, positions: Sequence[int] | Ints) -> tuple[Example, ...]:
         names = self.result.checked.collection.names
@@ -159,6 +160,11 @@ class CaptionFindings:
             if finding.finding == "wrong":
                 found[finding.image] += (finding.tag,)
         return found
+
+
+def _from(text: str, start: int) -> str:
+    """Under a small picture there is room for a few words only."""
+    return f"…{text[start:]}" if start else text
 
 
 def _flag(probability: float, wholes: WholeScores) -> Flag:

@@ -21,6 +21,10 @@ _TIMES = """monday tuesday wednesday thursday friday saturday sunday january feb
 july august september october november december today yesterday year years"""
 UNSEEN = frozenset(f"{_GRAMMAR} {_ABOUT_THE_FILE} {_TIMES}".split())
 """The text encoder is nearly blind to grammar, so a wrong `under` or `left` cannot be told."""
+_FOREIGN = """al auf aus avec com con da dans das de del della dem den der des di du een ein eine einem einen
+einer el en est et het il im ist la las le les los met mit nel op por su sur um uma un una und une van y"""
+FOREIGN = frozenset(_FOREIGN.split())
+"""Small words of the languages of western Europe, whose other words may well be spelled like English ones."""
 TRIGGER_SHARE, TRIGGER_CAPTIONS = 0.9, 10
 """A word in nearly all of enough captions tells no image from another: it names the subject or the style."""
 PASSAGE_WORDS, PASSAGE_LETTERS = 30, 150
@@ -56,6 +60,11 @@ def words_of(captions: Sequence[str], can_judge: Callable[[str], bool]) -> list[
     return [[word(match, is_title=title) for match in own] for own, title in zip(found, titles, strict=True)]
 
 
+def is_foreign(keys: Sequence[str]) -> bool:
+    """One such word may be part of a name, as in "Rio de Janeiro"."""
+    return sum(key in FOREIGN for key in keys) > max(sum(key in UNSEEN for key in keys), 1)
+
+
 def passages(caption: str, words: Sequence[Word]) -> list[Sequence[Word]]:
     """Runs of words that the encoder takes whole. They end with a sentence or a clause where they can."""
     found, start = [], 0
@@ -72,7 +81,7 @@ def passages(caption: str, words: Sequence[Word]) -> list[Sequence[Word]]:
 
 
 def _mark_before(text: str, start: int) -> str:
-    return text[max(start - 4, 0) : start].rstrip(' \n"“(')[-1:]
+    return text[max(start - 4, 0) : start].rstrip(' \xa0\n"“(')[-1:]
 
 
 def _is_title(words: list[re.Match[str]]) -> bool:

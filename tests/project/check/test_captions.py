@@ -92,13 +92,28 @@ def test_what_cannot_be_seen_or_read_is_not_judged(captioned):
     odd = {
         "red-circle.png": "Marie and Pierre in May 1987",
         "red-square.png": "Красный квадрат на белой бумаге",
+        "blue-square.png": "Un carré bleu sur du papier blanc",
     }
     with captioned(odd) as project:
         findings = project.check()
     assert {row.image for row in findings.where(kind="wrong", flagged="unsure")} == set(odd)
-    assert "2 captions" in " ".join(findings.remarks)
+    assert "3 captions" in " ".join(findings.remarks)
 
 
 def test_made_up_words_are_told_from_rare_ones():
     words = ["sks", "ohwx", "zwx", "dog", "snowboarder", "frisbee", "wetsuit"]
     assert list(filter(loaded.minilm().is_english, words)) == words[3:]
+
+
+def test_captions_that_have_all_slipped_are_unsure_and_no_all_clear(captioned):
+    texts = list(RIGHT.values())
+    with captioned(dict(zip(RIGHT, texts[4:] + texts[:4], strict=True))) as project:
+        findings = project.check()
+    assert {row.flagged for row in findings.where(kind="wrong")} == {"unsure"}
+    assert "most are on the wrong image" in " ".join(findings.remarks)
+
+
+def test_a_lone_caption_is_judged(captioned):
+    with captioned(dict.fromkeys(list(RIGHT)[1:], "")) as project:
+        [row] = project.check().where(kind="wrong")
+    assert (row.image, row.flagged) == ("red-circle.png", "no")

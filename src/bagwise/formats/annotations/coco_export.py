@@ -62,12 +62,20 @@ def _write_new(objects: Objects, out: Path) -> None:
     objects.note_losses(keeps_polygons=True)
 
 
+def _indent_of(text: str) -> int | None:
+    """The indent, if the file is laid out as by Python's `json`. A copy then differs only where it must."""
+    second_line = text[:100].partition("\n")[2]
+    indent = len(second_line) - len(second_line.lstrip(" "))
+    return indent if msgspec.json.format(text, indent=indent) == text.rstrip() else None
+
+
 class _File:
     """One COCO file. Entries that do not change are carried along as their bytes."""
 
     def __init__(self, text: str, path: Path, objects: Objects) -> None:
         self.objects, self.export = objects, objects.export
         self.document: Json = parse_json(text, dict[str, Raw], path, "COCO")
+        self.indent = _indent_of(text) if objects.in_copy else None
         self.raw = {key: parse_json(self.document.get(key, "[]"), list[Raw], path) for key in _LISTS}
         self.parsed = {
             key: parse_json(self.document.get(key, "[]"), kind, path) for key, kind in _LISTS.items()
@@ -105,7 +113,8 @@ class _File:
         if self.raw["categories"] or not self.captions:
             self.document["categories"] = self.raw["categories"]
         try:
-            target.write_bytes(msgspec.json.encode(self.document))
+            data = msgspec.json.encode(self.document)
+            target.write_bytes(data if self.indent is None else msgspec.json.format(data, indent=self.indent))
         except UnicodeEncodeError as error:
             raise InputError(f"The name {error.object!r} is not valid Unicode. Rename that image.") from None
 

@@ -17,7 +17,7 @@ from bagwise.findings.captions import Caption, CaptionFindings
 from bagwise.project.check.result import CheckResult
 from bagwise.project.collection import Collection
 from bagwise.project.texts import look_vectors, meaning_vectors, prompt_vectors
-from bagwise.words.phrases import UNSEEN, passages, words_of
+from bagwise.words.phrases import UNSEEN, is_foreign, passages, words_of
 
 VISIBLE_SHARE = 0.25
 """Of the words that are no grammar. A caption with less is names and dates, or another language."""
@@ -84,5 +84,6 @@ def as_arrays(captions: Sequence[Caption], collection: Collection, graph: Neighb
 
 
 def _says_enough(caption: Caption) -> bool:
-    visible = [word.is_visible for passage in caption.passages for word in passage if word.key not in UNSEEN]
-    return sum(visible) > VISIBLE_SHARE * len(visible)
+    words = [word for passage in caption.passages for word in passage]
+    visible = [word.is_visible for word in words if word.key not in UNSEEN]
+    return sum(visible) > VISIBLE_SHARE * len(visible) and not is_foreign([word.key for word in words])
