@@ -59,3 +59,13 @@ def test_the_extent_of_two_patches():
     expected = 8 / 32 + 1e-3, 1.1, 2.1, 16 + 1, (scatter + 0.5) ** 0.5, 8 * 0.9 + 0.5, 0.9
     assert_allclose(np.exp(amounts.extent_of(scores, grid)), expected, rtol=1e-5)
     assert np.isfinite(amounts.extent_of(np.array([-1.0, -1.0]), grid)).all()
+
+
+def test_held_out_doubts_are_those_of_a_model_that_never_saw_the_group():
+    items = items_of(46, series=2)
+    items.series[40:] = 2  # Without a fifth of its six examples, this series cannot be judged.
+    own = AmountModel.fit(items).estimate(items)
+    doubts, is_held = amounts.held_out(items, own).probability, items.groups % amounts.FOLDS == 0
+    rest, held = items.take(np.flatnonzero(~is_held)), np.flatnonzero(is_held[:40])
+    assert_allclose(doubts[held], AmountModel.fit(rest).estimate(items.take(held)).probability)
+    assert_allclose(doubts[40:], own.probability[40:])

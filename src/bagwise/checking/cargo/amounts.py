@@ -45,6 +45,8 @@ FIRST_DOUBT = 0.25
 """Fitting starts distrustful, so that false amounts are not learnt before they are found."""
 TINY = 1e-300
 """The least likelihood of an honest amount. That of a false one is higher, so an absurd amount is false."""
+FOLDS = 5
+"""Four fifths of an archive judge nearly as the whole does, and each fold takes a fit."""
 COVERAGE = 0.9
 """Of the range that an amount is said to look like."""
 
@@ -225,6 +227,22 @@ class AmountModel:
 
         possible = false_between(np.where(is_count, np.log(0.5) - mean, -np.inf), np.full(len(mean), np.inf))
         return honest + TINY, false_between(low, high) / possible + TINY / 1e-20
+
+
+def held_out(items: Items, estimates: Estimates) -> Estimates:
+    """The `estimates` of a model's own items, with the doubts of models that never saw their groups.
+
+    The process leaves an item out, but its series' scale was chosen with it, which would halve the number of
+    honest amounts that seem false. A doubt stays as it is where too few examples are left.
+    """
+    doubts = estimates.probability.copy()
+    for fold in range(FOLDS if len(doubts) else 0):
+        is_held = items.groups % FOLDS == fold
+        model = AmountModel.fit(items._replace(series=np.where(is_held, -1, items.series)))
+        rows = np.flatnonzero(is_held & (items.series < len(model.batches)))
+        unseen = model.estimate(items.take(rows)).probability
+        doubts[rows] = np.where(np.isnan(unseen), doubts[rows], unseen)
+    return estimates._replace(probability=doubts)
 
 
 def _examples(items: Items, series: int) -> Ints:

@@ -7,7 +7,15 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from bagwise.checking.cargo.amounts import EXTENTS, AmountModel, Estimates, Items, extent_of, look_of
+from bagwise.checking.cargo.amounts import (
+    EXTENTS,
+    AmountModel,
+    Estimates,
+    Items,
+    extent_of,
+    held_out,
+    look_of,
+)
 from bagwise.checking.cargo.goods import GoodsModel, belonging
 from bagwise.checking.cargo.risk import Tail
 from bagwise.checking.embedding import row_of
@@ -92,8 +100,9 @@ class CargoModel:
         goods = GoodsModel.fit(scans, cargo.tags, cargo.groups)
         items = _items(goods, cargo)
         amounts = AmountModel.fit(items)
+        own = held_out(items, amounts.estimate(items)) if trusted else amounts.estimate(items)
         # The last two fields are found with the help of the others.
-        estimates = Inspection(Bags(np.empty(0), np.empty(0, int)), amounts.estimate(items))
+        estimates = Inspection(Bags(np.empty(0), np.empty(0, int)), own)
         model = cls(
             goods, carriers.astype(np.float32), cargo.texts, backdrop, amounts, Tail(0, 1, 1), estimates
         )

@@ -19,7 +19,7 @@ from bagwise.store.snapshot import load_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-FIT_VERSION = 3
+FIT_VERSION = 4
 """Raise this when the same archive would be fitted differently."""
 
 _loaded: WeakKeyDictionary[TaggedCollection, "Archive"] = WeakKeyDictionary()
