@@ -39,7 +39,9 @@ def by_cleanlab(vectors, true, given, c):
     from cleanlab.rank import get_label_quality_scores
 
     classes, numbers = np.unique(given, return_inverse=True)
-    chances = cross_val_predict(LogisticRegression(C=c), vectors, numbers, method="predict_proba")
+    chances = cross_val_predict(
+        LogisticRegression(C=c, max_iter=1000), vectors, numbers, method="predict_proba"
+    )
     is_flagged = find_label_issues(numbers, chances, n_jobs=1)
     doubt = 1 - get_label_quality_scores(numbers, chances)
     return *figures(true, given, doubt, is_flagged, classes[chances.argmax(axis=1)]), is_flagged.sum()

@@ -87,6 +87,7 @@ class TagChecker:
         tagged: Bools | None = None,
         graph: NeighbourGraph | None = None,
         verdicts: Verdicts | None = None,
+        dismissed: Sequence[int] = (),
     ) -> Self:
         """X is (images, width), and Y (images, words), 0 or 1, dense or sparse.
 
@@ -94,7 +95,8 @@ class TagChecker:
         last d columns of X and of the regions. `probabilities`, like Y, come from a model that did not train
         on these images; NaN is none. Images with one value in `groups` may not vouch for each other, nor may
         near-copies. `tagged` says whose tags are known, by default those with any. `graph` saves finding it.
-        A person's `verdicts` on some tags correct the probabilities of the rest.
+        A person's `verdicts` on some tags correct the probabilities of the rest, and the words whose pattern
+        they have `dismissed` are judged one tag at a time.
         """
         with one_blas_thread():  # More threads would sum in another order, and change the last digits.
             queries = self._fit_evidence(X, Y, regions, word_vectors, probabilities, groups, tagged, graph)
@@ -104,7 +106,8 @@ class TagChecker:
             self.one_label_ = OneLabelModel.fit(scores, queries, answered) if has_one_label else None
             scores = self._as_one_label(scores, queries)
             scores = self._recalibrated(scores, answered) if answered else scores
-            scores = with_confusions(scores, queries, aucs=self.heads_.reliability.of_words)
+            aucs = self.heads_.reliability.of_words
+            scores = with_confusions(scores, queries, aucs=aucs, dismissed=dismissed)
         # A habit blurs its words, yet its being found shows that the images tell them apart.
         self.reliability_ = self.heads_.reliability.with_judgeable([each.given for each in scores.confusions])
         self.scores_ = replace(scores, dense=not issparse(Y))

@@ -4,6 +4,7 @@ A word that is wrong on some of its images is a habit. A word that is wrong thro
 tags: only its text, summed over all its images, can speak against it.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -41,8 +42,10 @@ class Mistakes(NamedTuple):
     probability: Floats
 
 
-def with_confusions(scores: Scores, queries: Queries, *, aucs: Floats) -> Scores:
-    """`aucs` says, per word, how well the images tell it from others."""
+def with_confusions(
+    scores: Scores, queries: Queries, *, aucs: Floats, dismissed: Collection[int] = ()
+) -> Scores:
+    """`aucs` says how well the images tell each word from others. `dismissed` words are in no pattern."""
     by_word = csr_array(queries.tags.T)
     is_heard = np.isin(np.arange(len(queries.tagged)), queries.data.representatives)  # Copies count once.
     tags = _without(queries.tags, ~is_heard)
@@ -54,6 +57,11 @@ def with_confusions(scores: Scores, queries: Queries, *, aucs: Floats) -> Scores
     # A word that is mostly given by habit fits poorly too, but it does fit some of its images.
     told = {each.given for each in found}
     found += [each for each in throughout if each.given not in told and (each.probability > 0.5).mean() > 0.9]
+    found = [
+        each
+        for each in found
+        if each.given not in dismissed and not (each.is_throughout and each.meant in dismissed)
+    ]
     return _told(scores, found, np.diff(by_word.indptr))
 
 

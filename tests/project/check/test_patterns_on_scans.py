@@ -43,3 +43,7 @@ def test_a_habit_and_a_swap_are_flagged_and_sound_tags_show_no_pattern(indexed, 
     assert (habit.tag, habit.suggestion) == (SECOND, FIRST)
     [swap] = check({FIRST: SECOND, SECOND: FIRST}, truth)
     assert "swapped" in swap.reason
+
+    with Project.open(folder) as project:
+        project.answer(swap, False)
+        assert len(project.check().where(flagged="yes", kind=["wrong", "confusion"])) <= 4

@@ -114,6 +114,7 @@ def _key(tagged: TaggedCollection) -> str:
     meanings = [claims.vocabulary.meaning(level) for lineage in lineages for level in lineage]
     method = FIT_VERSION, version("bagwise"), pretrained.FILE.read_bytes()
     images = collection.store.folder.name, collection.pictures
-    text = repr((method, images, lineages, meanings, claims.spellings))
+    answers = sorted(tagged.corrections.verdicts.items()), sorted(tagged.corrections.settled.items())
+    text = repr((method, images, lineages, meanings, claims.spellings, answers))
     arrays = claims.image, claims.spelling, claims.tagged, claims.views
     return digest(text.encode(), *(array.tobytes() for array in arrays))

@@ -109,6 +109,8 @@ class TaggedCollection:
     def fit(
         self, checker: TagChecker, graph: NeighbourGraph, probabilities: Floats | None = None
     ) -> TagChecker:
+        settled = self.corrections.settled.items()
+        dismissed = [word for (word, kind), is_right in settled if kind == "confusion" and not is_right]
         return checker.fit(
             self.collection,
             self.claims.matrix,
@@ -117,6 +119,7 @@ class TaggedCollection:
             tagged=self.claims.tagged,
             graph=graph,
             verdicts=self.verdicts(),
+            dismissed=[self.claims.column(word) for word in dismissed],
         )
 
 
