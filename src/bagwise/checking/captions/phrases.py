@@ -90,7 +90,7 @@ def try_edits(rivalry: Rivalry, slots: Slots, proposed: Floats, misplaced: Float
 
 
 def _worth_trying(rivalry: Rivalry, slots: Slots, proposed: Floats, misplaced: Floats) -> tuple[Ints, Ints]:
-    """Slots and their rivals. A sure passage may get a try too, and a doubted one cannot take them all."""
+    """Slots and their rivals. Doubted passages come first, but none is so doubted that it takes all."""
     captions = rivalry.captions
     passages, row = np.unique(slots.passage, return_inverse=True)
     odds = np.exp(proposed.astype(np.float64))
@@ -98,7 +98,7 @@ def _worth_trying(rivalry: Rivalry, slots: Slots, proposed: Floats, misplaced: F
     ranks = np.argsort(np.argsort(-odds, axis=1), axis=1)
     # A wrong word can make a caption look misplaced, so that doubt lowers the worth only slowly.
     mendable = expit(2 - misplaced[captions.owners[passages]] / 2)
-    worth = odds / np.sqrt(totals * (1 + totals)) * NEXT_RIVAL**ranks * mendable[row, None]
+    worth = odds * totals / (1 + totals) ** 2 * NEXT_RIVAL**ranks * mendable[row, None]
     each = np.clip(ENCODINGS - 1 - len(rivalry.names) / len(captions.passages), FEWEST_TRIES, MOST_TRIES)
     slot, rival = np.divmod(highest(worth.ravel(), int(each * mendable.sum()) + SPARE_TRIES), odds.shape[1])
     return slot, rival
