@@ -26,8 +26,9 @@ LOOKS_LIKE, PLAINLY = 0.3, 0.6
 """An image looks like a word if it does more than this share of the word's own images, or plainly so."""
 MOST_TOGETHER = 0.55
 """A word takes another's place if it stands beside it at most this many times as often as without it."""
-LEANING = 0.66
-"""The AUC up to which two sides look the same. Close words, such as red and maroon, lie above it."""
+LEANING, LEANING_IF_PLAIN = 0.66, 0.8
+"""The AUC up to which two sides look the same. Close words, such as red and maroon, lie above it. Where the
+text plainly speaks against the given word, its having been learnt from the suspects may explain more."""
 POORER = 0.6
 """In standard deviations: a text that fits some images by this much less than others speaks against them."""
 APART = 4
@@ -74,7 +75,7 @@ class Split(NamedTuple):
         named, suspects, rest = self.given_fits
         poorer, better = rest - suspects, self.meant_fits - suspects
         text_agrees = poorer > 0.65 * (rest - named) and self.meant_fits > POORER
-        if self.leaning > LEANING:
+        if self.leaning > (LEANING_IF_PLAIN if poorer > 3 * POORER and self.chance < 1 else LEANING):
             return False
         if text_agrees and min(poorer, better) > 2 * POORER:
             return self.suspects >= LEAST_CARRIERS or (self.chance < 1 and 3 * self.suspects > self.named)

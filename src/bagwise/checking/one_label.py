@@ -38,6 +38,8 @@ PAIR_SPREAD = 0.5
 """Of θ. It takes several mistakes to show that one pair of classes is confused more than others."""
 LIMITS = np.array([[0, 0, 0, -15], [3, 30, 0.5, 5]])
 """As γ nears 1, labels follow the image as closely as the truth does, and the two cannot be told apart."""
+ENOUGH_CLASSES = 6
+"""Among fewer, even a random mistake is often the runner-up, so γ and the count that rests on it are vague."""
 WORTH_SUGGESTING = 0.25
 """Below this doubt, the heads' suggestion stands."""
 
@@ -152,7 +154,9 @@ class OneLabelModel:
         is_open = ~np.isin(present.group, answered.queries.group if answered else [])
         beliefs, by_heads = beliefs[: is_open.sum()], scores.tags.probability[rows[is_open]]
         odds, offsets = _joint_odds(beliefs, by_heads), np.linspace(-8, 8, 321)
-        mistakes = max(beliefs[:, 1:].sum(), by_heads.sum())
+        hidden = max(beliefs[:, 1:].sum() - by_heads.sum(), 0)
+        trust = min((len(np.unique(cases.classes[:, 0])) - 1) / (ENOUGH_CLASSES - 1), 1) ** 2
+        mistakes = by_heads.sum() + trust * hidden
         errors = [abs(expit(odds + offset).sum() - mistakes) for offset in offsets]
         return replace(model, offset=float(offsets[np.argmin(errors)]))
 

@@ -40,7 +40,7 @@ def _cached(model: Model, load: Callable[[], Callable[[str], Floats]], texts: Se
     cache = TextCache(user_cache() / "texts" / f"{model.name}-{model.sha256[:8]}-{GRAPH_VERSION}.sqlite")
     known = cache.get(set(texts))
     if new := sorted(set(texts) - known.keys()):
-        vectors = progress(map_on_threads(load(), new), "Encoding words", total=len(new), unit="words")
+        vectors = progress(map_on_threads(load(), new), "Encoding texts", total=len(new), unit="texts")
         pairs = zip(new, vectors, strict=True)
         while encoded := dict(islice(pairs, TEXTS_PER_COMMIT)):
             cache.put(encoded)
