@@ -18,8 +18,10 @@ REGION_HANDICAP = 2.5
 """What it costs to be a region, divided by the number of answers. Early on, images teach more."""
 CLARITY = 0.8
 """What it is worth that a piece can be answered at a glance. A skipped question teaches nothing."""
-MIXTURE = 1.0
+MIXTURE = 2.5
+"""What the deviation of a piece's heat costs. One that straddles the thing's edge is skipped most often."""
 LIKENESS = 0.5
+"""What it is worth to resemble the stored region that won the place: less than being clear."""
 
 COMPONENTS = 256
 """Principal components that are kept of each image: 26 MB for 100,000, and enough for a shortlist."""

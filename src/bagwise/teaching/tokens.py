@@ -33,9 +33,9 @@ REGION_SLOPE, TOKEN_SLOPE = 6.0, 4.0
 """Less steep than an image's probability, so that a map still shows shades."""
 REACH = 7
 """Often only one part of a thing is telling, so heat is also spread over this many cells around it."""
-BLURS, WEIGHTS = (1.0, 3.0, 2.0), (0.65, 0.2, 0.15)
+BLURS, WEIGHTS = (1.0, 3.0, 2.0), (0.75, 0.15, 0.1)
 """For the tokens' heat, its spread and the regions' heat. Widths are in cells of half a token."""
-SELF_SUPPORT, HOTTEST = 0.4, 6
+SELF_SUPPORT, HOTTEST = 0.5, 6
 """The share of the heat that goes by likeness to the image's own hottest tokens, and the power that singles
 those out. Within one image a thing's parts resemble each other far more than they resemble other images'.
 """
