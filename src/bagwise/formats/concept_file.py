@@ -124,6 +124,7 @@ def _unpacked(header: _Header, arrays: Any) -> SavedConcept:
         bag, parts_yes = array(f"bag_{number}", None, widths[1]), np.array(entry.parts_yes, bool)
         if not len(bag):
             raise ValueError("a bag is empty")
+        parts: Floats
         if header.version == 1:
             shares = array(f"parts_{number}", len(parts_yes), len(bag))
             parts, refused = shares @ bag, shares[~parts_yes].max(axis=0, initial=0) > 0.99

@@ -75,7 +75,7 @@ class DefaultLearner(ConceptLearner):
         sides = [[at for at, yes in answers.items() if yes == side] for side in (True, False)]
         if not (all(sides) or (answers and self.imported_tokens)):
             return self.imported_tokens
-        start = self.imported_tokens or tokens.tempered(self._on_tokens(self.model.regions))
+        start = self.imported_tokens or tokens.tempered(self._on_tokens(self.model.regions.__call__))
         latest = [at for side in sides for at in side[-MOST_TOKEN_EXAMPLES:]]
         examples = progress(
             map_on_threads(self._labelled_tokens, latest), "Looking closely", total=len(latest)
