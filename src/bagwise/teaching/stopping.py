@@ -22,8 +22,10 @@ EARLIEST_STOP = 15
 """The first batch only finds a yes, and the two after it must then change little."""
 SETTLED_CHANGE = 0.06
 """The share of the matches that may come or go in a settled concept: some always lie on the boundary."""
-CONFUSED_SLOPE = 2.5
-"""Shuffled answers bring the slope below this, and those on a concept that can be learnt do not."""
+CONFUSED_SLOPE = 3.0
+"""A hundred answers on noise leave the slope at 2 to 2.8, since "mostly no" can still be learnt. Concepts
+that can be told apart stay above this.
+"""
 Z_90 = 1.645
 
 
