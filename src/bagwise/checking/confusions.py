@@ -24,7 +24,7 @@ MOST_WORDS, SAMPLE = 2000, 150
 """The commonest words, whose texts are compared with so many of each other's images."""
 ATTEMPTS = 3
 """One habit can hide another, until its mistakes are taken out."""
-PLAIN = 0.9
+PLAIN = 0.95
 """Unless its images plainly show one thing, by this AUC, a word may have a sense that cannot be seen."""
 FAR_BELOW = 4.5
 """In logits, below the usual word on its own images. Words for drawn or tiny things fit better than that."""
@@ -101,15 +101,28 @@ def _misnamed(queries: Queries, by_word: csr_array, aucs: Floats) -> list[tuple[
     fits = (cosines - means) / spreads / lacking[:, None]  # How far a word's images stand out, by each text.
     meant = _best_assignment(fits)
     is_moved = meant != np.arange(len(words))
-    logits = model.logit_scale * cosines
-    is_like_any = logits.diagonal() < np.median(logits, axis=1) + 1
-    is_like_any &= logits.diagonal() < np.median(logits[:, meant].diagonal()) - FAR_BELOW
-    texts_tell = np.median(fits[:, meant].diagonal()) > 2 * POORER
-    is_unfit = (fits.diagonal() < POORER) & is_like_any & ~is_moved & texts_tell & (aucs[words] > PLAIN)
+    shares = queries.data.together[words][:, words].toarray() / queries.data.counts[words, None]
+    is_unfit = (
+        _fit_nothing(fits, model.logit_scale * cosines, meant, shares) & (aucs[words] > PLAIN) & ~is_moved
+    )
     if model.vectors.concrete is not None:
         is_unfit &= model.vectors.concrete[words]
     better = np.where(is_unfit, -1, words[meant])
     return list(zip(words[is_moved | is_unfit].tolist(), better[is_moved | is_unfit].tolist(), strict=True))
+
+
+def _fit_nothing(fits: Floats, logits: Floats, meant: Ints, shares: Floats) -> Bools:
+    """Whose text fits its images like any other word's, where the texts of most words do tell.
+
+    Matrices are (carried word, other word); `shares` is how often the other stands beside it. A word for a
+    part or a small thing, such as a dog's mouth, fits poorly too, but then a word beside it fits well.
+    """
+    own, usual = logits.diagonal(), np.median(logits[:, meant].diagonal())
+    is_like_any = (
+        (fits.diagonal() < POORER) & (own < np.median(logits, axis=1) + 1) & (own < usual - FAR_BELOW)
+    )
+    is_part = ((shares > 0.5) & (logits > usual)).any(axis=1)
+    return is_like_any & ~is_part & (np.median(fits[:, meant].diagonal()) > 2 * POORER)
 
 
 def _best_assignment(fits: Floats) -> Ints:

@@ -39,7 +39,7 @@ PAIR_SPREAD = 0.5
 LIMITS = np.array([[0, 0, 0, -15], [3, 30, 0.5, 5]])
 """As γ nears 1, labels follow the image as closely as the truth does, and the two cannot be told apart."""
 ENOUGH_CLASSES = 6
-"""Among fewer, even a random mistake is often the runner-up, so γ and the count that rests on it are vague."""
+"""Among fewer, even a random mistake is often the runner-up, so γ and its count are vague."""
 WORTH_SUGGESTING = 0.25
 """Below this doubt, the heads' suggestion stands."""
 
