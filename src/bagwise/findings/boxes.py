@@ -310,6 +310,7 @@ class BoxFindings:
         confused -= {member.tag for members in self._patterns.values() for member in members}
         told = {each[1:3] for each in self._wrong if each.flagged != "unsure" and each.tag not in confused}
         flagged = [each for each in findings if each.flagged == "yes" and each.finding != "loose box"]
+        told |= {(each.image, "") for each in flagged if each.finding == "wrong box"}
         return told | {(each.image, word) for each in flagged for word in (each.tag, each.suggestion) if word}
 
     def _remarks(self) -> Iterator[str]:

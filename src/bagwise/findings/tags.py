@@ -37,9 +37,12 @@ VERDICT = ("probability", "cause", "evidence", "carriers", "suggestion")
 
 
 def tag_rows(result: Scored, taught: Taught, *, boxed: Iterable[tuple[str, str]] = ()) -> Rows:
-    """`boxed` are the (image, tag) pairs whose faults the check of boxes tells."""
+    """`boxed` are the (image, tag) pairs whose faults the check of boxes tells. An empty tag is its set."""
+    boxed = list(boxed)
+    whole = [result.checked.collection.position(image) for image, word in boxed if not word]
     rows = np.concatenate([_wrong(result, taught), _missing(result, taught), _mismatched(result)])
     told = is_among(rows["image"], rows["word"], _numbered(result.checked, boxed))
+    told |= is_kind(rows, "mismatch") & np.isin(rows["image"], whole)
     told &= ~np.isin(rows["cause"], (Cause.ANSWER, Cause.CONFLICT))
     overrule(rows, told, flag=NO, cause=Cause.BOXES)
     return rows

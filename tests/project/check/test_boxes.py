@@ -102,6 +102,8 @@ def test_a_wrong_class_is_told_once_with_the_better_one_and_crops_of_both(checke
     assert (row.image, row.tag, row.suggestion) == (image, word, checked.misnamed[1])
     assert row.box == pytest.approx(box, abs=1e-3)
     assert not findings.where(kind=["wrong", "missing", "loose box"], image=image, flagged="yes")
+    [tag_set] = findings.where(kind="mismatch", image=image)
+    assert tag_set.flagged == "no" and "its boxes" in tag_set.reason
     explanation = findings.explain(row)
     for crops, shown in ((explanation.carriers, word), (explanation.suggested, row.suggestion)):
         assert crops
