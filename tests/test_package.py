@@ -1,6 +1,7 @@
 """What `import bagwise` offers."""
 
 import ast
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,9 @@ def test_the_import_loads_nothing_else():
     code = "import sys; before = set(sys.modules); import bagwise; print(*set(sys.modules) - before)"
     loaded, _ = run(program=python(code))
     assert {name for name in loaded.split() if name.startswith(("bagwise", "numpy"))} == {"bagwise"}
+
+
+def test_no_class_name_is_defined_twice():
+    trees = (ast.parse(path.read_text("utf-8")) for path in Path(bagwise.__file__).parent.rglob("*.py"))
+    names = Counter(node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1]

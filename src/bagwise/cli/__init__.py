@@ -27,7 +27,7 @@ COMMANDS = (
 )
 
 
-class Refusal(click.ClickException):
+class UserError(click.ClickException):
     """Something that the user must mend."""
 
     exit_code = 2
@@ -46,9 +46,9 @@ class Commands(click.Group):
         except BagwiseError as error:
             from bagwise.cli.messages import printable_lines
 
-            raise Refusal(printable_lines(str(error))) from error
+            raise UserError(printable_lines(str(error))) from error
         except MemoryError as error:
-            raise Refusal("The memory ran out. Close other programs, and run again to resume.") from error
+            raise UserError("The memory ran out. Close other programs, and run again to resume.") from error
         # Click would end Ctrl-C and a closed pipe with 1, which says that a gate failed.
         except KeyboardInterrupt:
             click.echo("\nStopped. What was stored is kept.", err=True)
@@ -59,7 +59,7 @@ class Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it at exit.
             if error.errno == errno.EPIPE:
                 ctx.exit(141)
-            raise Refusal(f"{error.strerror}. Free some disk space, and run again.") from error
+            raise UserError(f"{error.strerror}. Free some disk space, and run again.") from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

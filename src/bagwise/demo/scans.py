@@ -22,7 +22,7 @@ PHOTONS = 2500
 """How many reach one pixel through air, at each energy."""
 
 
-class Item(NamedTuple):
+class DrawnGoods(NamedTuple):
     """One kind of goods in one container, with a box around each piece."""
 
     code: str
@@ -32,7 +32,7 @@ class Item(NamedTuple):
 
 def draw_scans(
     folder: Path, count: int, *, seed: int = 0, goods: Sequence[Goods] = GOODS
-) -> dict[str, tuple[Item, ...]]:
+) -> dict[str, tuple[DrawnGoods, ...]]:
     """Write `count` scans into `folder` as JPEG files, and return what each truly holds, by file name.
 
     A container holds one to three of `goods`. A lower count gives the first scans of a higher one.
@@ -75,12 +75,12 @@ def _container(rng: np.random.Generator) -> Floats:
     return depth
 
 
-def _stow(depth: Floats, load: list[Goods], rng: np.random.Generator) -> tuple[Item, ...]:
+def _stow(depth: Floats, load: list[Goods], rng: np.random.Generator) -> tuple[DrawnGoods, ...]:
     """Give each kind a stretch of the floor, longer for larger goods. Neighbours overlap a little."""
     shares = np.array([kind.size for kind in load]) * rng.uniform(0.75, 1.25, len(load))
     edges = LEFT + (RIGHT - LEFT) * np.cumsum([0, *shares]) / shares.sum()
     return tuple(
-        Item(kind.code, kind.description, tuple(_stack(depth, kind, left - 12, right + 12, rng)))
+        DrawnGoods(kind.code, kind.description, tuple(_stack(depth, kind, left - 12, right + 12, rng)))
         for kind, left, right in zip(load, edges[:-1], edges[1:], strict=True)
     )
 

@@ -5,9 +5,9 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.splits import split_of_folder
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 
 _NEVER = re.compile(r"(?i)images|imgs?|jpe?gimages|thumb(nail)?s|dcim|unsorted|unlabell?ed|new folder.*")
 _SELDOM = re.compile(
@@ -35,7 +35,7 @@ def find(listing: Listing) -> list[Source]:
     return [Source("folders", listing.root, sure=False)] if plausible or (asked_for and found) else []
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     paths = _class_paths(claims.names.images, asked_for=claims.options.tags_format == "folders")
     for image in claims.names.images:
         if path := paths[posixpath.dirname(image)]:

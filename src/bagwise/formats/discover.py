@@ -7,11 +7,11 @@ from pathlib import Path
 from types import ModuleType
 
 from bagwise.core.errors import InputError, bad_file
-from bagwise.formats.claims import Source
 from bagwise.formats.guard import exported_files
 from bagwise.formats.listing import Listing
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
+from bagwise.formats.tagging_builder import Source
 from bagwise.formats.unread import unread_files
 from bagwise.images.find import is_image, walk
 

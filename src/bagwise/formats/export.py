@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bagwise.core.tags import Amount, Annotation, Box, BoxEdit, Prediction, Tagging, TagSets
-from bagwise.formats.claims import Source
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.splits import split_of_file, usual_name
+from bagwise.formats.tagging_builder import Source
 
 
 class Changes(NamedTuple):

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from bagwise.core.errors import bad_file
 from bagwise.formats.atomic import draft_for, write_atomically, writing
-from bagwise.formats.claims import Source
 from bagwise.formats.export import Export
 from bagwise.formats.guard import CONTENTS, move_export
+from bagwise.formats.tagging_builder import Source
 
 Place = Callable[[str], Path]
 """Takes a file's name within the export, and gives the path to write it to."""

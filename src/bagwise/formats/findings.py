@@ -44,7 +44,7 @@ class VerdictRow(NamedTuple):
     note: str = ""
 
 
-class Verdicts(NamedTuple):
+class VerdictFile(NamedTuple):
     rows: list[VerdictRow]
     words: set[str]
     """Every tag and suggestion in the file. One that a spreadsheet would change shows that none has."""
@@ -117,7 +117,7 @@ def read_findings(path: PathLike[str] | str) -> Iterator[Finding]:
                     yield finding
 
 
-def read_verdicts(path: PathLike[str] | str) -> Verdicts:
+def read_verdicts(path: PathLike[str] | str) -> VerdictFile:
     """The rows with a verdict. A mistake in any of them is an error, so that no file is half applied."""
     sheet = _verdict_sheet(Path(path))
     columns = {name: sheet.find([name]) for name in (*Finding._fields, "by", "note")}
@@ -137,7 +137,7 @@ def read_verdicts(path: PathLike[str] | str) -> Verdicts:
             cause = "the verdict is replace, but the row has no suggestion that can take its tag's place"
             raise bad_row(path, row, cause=cause, fix="Fill in the suggestion, or write yes or no")
         rows.append(VerdictRow(row, finding, verdict, cells["by"], cells["note"]))
-    return Verdicts(rows, {*sheet.column(columns["tag"]), *sheet.column(columns["suggestion"])})
+    return VerdictFile(rows, {*sheet.column(columns["tag"]), *sheet.column(columns["suggestion"])})
 
 
 def unscrambled(cell: str) -> str:

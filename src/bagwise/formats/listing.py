@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import TypeVar
 
 from bagwise.core.errors import InputError
-from bagwise.formats.claims import Source
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.parsing import read_text
 from bagwise.formats.splits import group_splits
+from bagwise.formats.tagging_builder import Source
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from bagwise.core.errors import InputError
 from bagwise.core.tags import Tagging, Vocabulary
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.discover import find_source, reader
 from bagwise.formats.names import ImageNames
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.parsing import check_encoding
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.formats.vocabulary import add_codes, is_tariff, read_vocabulary
 
 
@@ -36,7 +36,7 @@ def read_tags(
         return Tagging(vocabulary=vocabulary, files=files, summary=summary, warnings=tuple(warnings))
     try:
         with _collector_paused():
-            return _read(source, Claims(names, options, vocabulary, warnings=warnings))
+            return _read(source, TaggingBuilder(names, options, vocabulary, warnings=warnings))
     except InputError as error:
         if source.sure:
             raise
@@ -45,7 +45,7 @@ def read_tags(
         ) from None
 
 
-def _read(source: Source, claims: Claims) -> Tagging:
+def _read(source: Source, claims: TaggingBuilder) -> Tagging:
     how = reader(source.format).read(source, claims)
     if not claims.consignments and is_tariff(claims.vocabulary):
         add_codes(claims.vocabulary, set(chain.from_iterable(claims.words.values())))

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from bagwise.core.errors import InputError
-from bagwise.formats.claims import Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.parsing import HEAD_BYTES, parse_json, parse_xml, read_text
+from bagwise.formats.tagging_builder import Source
 from bagwise.formats.values import some
 
 _ALWAYS = {

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import export_folder
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
@@ -23,6 +22,7 @@ from bagwise.formats.tables.separators import (
     named_separator,
     split_cell,
 )
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.images.find import is_image
 
 _SUFFIXES = (".txt", ".caption")
@@ -37,7 +37,7 @@ def find(listing: Listing) -> list[Source]:
     return [listing.sidecar_source("text", files)] if files else []
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     hows = []
     for suffix in _SUFFIXES:
         if not (names := sidecar_names(source, suffix)):

@@ -18,7 +18,7 @@ from bagwise.images.fingerprint import stamp
 from bagwise.indexing.cluster import map_on_cluster
 from bagwise.indexing.recipe import Recipe, encode_files, encode_shared_files
 from bagwise.project.collection import Collection
-from bagwise.project.scan import Listing, no_images
+from bagwise.project.scan import ImageFiles, no_images
 from bagwise.store.cache import Cache
 from bagwise.store.vector_store import VectorStore
 
@@ -34,7 +34,7 @@ SECONDS_PER_COMMIT = 2.0
 
 def index(
     folder: Path,
-    listing: Listing,
+    listing: ImageFiles,
     cache: Cache,
     recipe: Recipe,
     *,
@@ -75,7 +75,7 @@ def index(
     )
 
 
-def _unencoded(listing: Listing, store: VectorStore, part: slice) -> list[str]:
+def _unencoded(listing: ImageFiles, store: VectorStore, part: slice) -> list[str]:
     """One name for each picture that is not in the store."""
     rows, names = store.rows, {picture[-KEY:]: name for name, picture in listing.pictures.items()}
     if names.keys() <= rows.keys():
@@ -100,7 +100,10 @@ def _encode(
 
 
 def _store(
-    results: Iterator[tuple[str, Encoded | BagwiseError]], folder: Path, listing: Listing, store: VectorStore
+    results: Iterator[tuple[str, Encoded | BagwiseError]],
+    folder: Path,
+    listing: ImageFiles,
+    store: VectorStore,
 ) -> None:
     pending: dict[str, Encoded] = {}
     committed = time.monotonic()

@@ -14,7 +14,7 @@ from bagwise.core.errors import bad_file
 from bagwise.core.progress import progress
 from bagwise.images.fingerprint import digest, stamp
 from bagwise.project.collection import Collection
-from bagwise.project.scan import Listing
+from bagwise.project.scan import ImageFiles
 from bagwise.store.cache import Cache
 from bagwise.store.vector_store import VectorStore
 
@@ -23,7 +23,7 @@ PREFIX = "own-"
 
 
 def own_collection(
-    folder: Path, source: Path, listing: Listing, cache: Cache, answers: Sequence[Answer]
+    folder: Path, source: Path, listing: ImageFiles, cache: Cache, answers: Sequence[Answer]
 ) -> Collection:
     """The images that `source` names; their files need not exist. If it is gone, its last import serves."""
     if source.is_file():

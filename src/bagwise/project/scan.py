@@ -19,14 +19,14 @@ FILES_PER_COMMIT = 2000
 
 
 @dataclass(frozen=True)
-class Listing:
+class ImageFiles:
     stamps: dict[str, str]
     """By name, sorted; for every image file, readable or not."""
     pictures: dict[str, str]
     """By name, sorted; for those that could be read."""
 
 
-def scan(folder: Path, cache: Cache, *, home: Path) -> Listing:
+def scan(folder: Path, cache: Cache, *, home: Path) -> ImageFiles:
     """Only files that are new or changed are read. No model is needed."""
     stamps = _stamps(folder, skip=home)
     known = cache.files()
@@ -50,7 +50,7 @@ def scan(folder: Path, cache: Cache, *, home: Path) -> Listing:
                 cache.note_files(noted)
                 noted.clear()
         cache.note_files(noted)
-    return Listing(stamps, dict(sorted(pictures.items())))
+    return ImageFiles(stamps, dict(sorted(pictures.items())))
 
 
 def no_images(folder: Path) -> InputError:

@@ -18,7 +18,7 @@ from bagwise.project.collection import Collection
 from bagwise.project.corrections import Corrections, correct
 from bagwise.project.index import index
 from bagwise.project.own_vectors import own_collection
-from bagwise.project.scan import Listing, no_images, scan
+from bagwise.project.scan import ImageFiles, no_images, scan
 from bagwise.project.source import chosen_source, memorable, read_options, recalled
 from bagwise.store.answer_log import AnswerLog
 from bagwise.store.cache import Cache
@@ -46,7 +46,7 @@ class Workspace:
         self.records = AnswerLog(self.home)
         self.cache = Cache(self.home)
         self._indexing = threading.RLock()
-        self._listing: Listing | None = None
+        self._listing: ImageFiles | None = None
         self._collection: Collection | None = None
         self._tagging: Tagging | None = None
         self._corrections: tuple[int, Corrections] | None = None
@@ -55,7 +55,7 @@ class Workspace:
         self._listing = self._collection = self._tagging = self._corrections = None
 
     @property
-    def listing(self) -> Listing:
+    def listing(self) -> ImageFiles:
         if (listing := self._listing) is None:
             listing = self._listing = scan(self.folder, self.cache, home=self.home)
         return listing
@@ -87,11 +87,11 @@ class Workspace:
         return names
 
     @property
-    def _contents(self) -> Listing:
+    def _contents(self) -> ImageFiles:
         if not self.vectors_file:
             return self.listing
         pictures = self.collection.pictures_by_name
-        return Listing(stamps=pictures, pictures=pictures)
+        return ImageFiles(stamps=pictures, pictures=pictures)
 
     @property
     def tagging(self) -> Tagging:

@@ -12,8 +12,8 @@ from pathlib import Path
 from bagwise.core.errors import BagwiseError, InputError
 from bagwise.core.words import word_key
 from bagwise.findings.kinds import Domain, domain_of
-from bagwise.formats.claims import Source
 from bagwise.formats.options import ReadOptions
+from bagwise.formats.tagging_builder import Source
 from bagwise.images.fingerprint import digest
 from bagwise.project.collection import Collection
 from bagwise.project.corrections import Corrections

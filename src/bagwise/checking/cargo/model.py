@@ -42,7 +42,7 @@ class Scans(Images, Protocol):
         """The region of each cell of a grid over the image."""
 
 
-class Declared(NamedTuple):
+class Declarations(NamedTuple):
     """The amounts of some manifests: a row for each item of each consignment."""
 
     consignment: Ints
@@ -63,17 +63,17 @@ class Cargo:
     """Per scan, the first view of its consignment."""
     groups: Ints
     """Per scan, its group in the archive, or −1."""
-    declared: Declared
+    declared: Declarations
 
     def regions(self, scan: int) -> Floats:
         return self.scans.bags(np.array([scan])).vectors
 
 
-class Inspection(NamedTuple):
+class CargoScores(NamedTuple):
     leftover: Bags
     """Per region of each scan: how far it is from being explained."""
     amounts: Estimates
-    """Per row of `Declared`."""
+    """Per row of `Declarations`."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class CargoModel:
     """Some of the archive's regions in the space of words, beside which a similarity is high or low."""
     amounts: AmountModel
     tail: Tail
-    archive: Inspection
+    archive: CargoScores
     """Each of the archive's scans, judged as a new one would be."""
 
     @classmethod
@@ -102,7 +102,7 @@ class CargoModel:
         amounts = AmountModel.fit(items)
         own = held_out(items, amounts.estimate(items)) if trusted else amounts.estimate(items)
         # The last two fields are found with the help of the others.
-        estimates = Inspection(Bags(np.empty(0), np.empty(0, int)), own)
+        estimates = CargoScores(Bags(np.empty(0), np.empty(0, int)), own)
         model = cls(
             goods, carriers.astype(np.float32), cargo.texts, backdrop, amounts, Tail(0, 1, 1), estimates
         )
@@ -110,9 +110,9 @@ class CargoModel:
         tail = Tail.of(strongest(leftover)[np.unique(scan)], trusted=trusted)
         return replace(model, tail=tail, archive=estimates._replace(leftover=leftover))
 
-    def inspect(self, cargo: Cargo) -> Inspection:
+    def inspect(self, cargo: Cargo) -> CargoScores:
         """Each consignment is judged without regard to the others."""
-        return Inspection(self._leftover(cargo), self.amounts.estimate(_items(self.goods, cargo)))
+        return CargoScores(self._leftover(cargo), self.amounts.estimate(_items(self.goods, cargo)))
 
     def leftover(self, cargo: Cargo, scan: int, declared: Ints) -> Floats:
         """Per region. Declared goods that the archive hardly knows account for what fits their text best."""

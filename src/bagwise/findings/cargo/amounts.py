@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from bagwise.checking.cargo.amounts import Estimates
-from bagwise.checking.cargo.model import Declared
+from bagwise.checking.cargo.model import Declarations
 from bagwise.core.findings import Finding, Flag
 from bagwise.core.tags import Amount
 from bagwise.findings.cargo.goods import quoted
@@ -44,13 +44,13 @@ class DeclaredAmounts:
     def series(self) -> list[Series]:
         return sorted({(word, total.unit) for (_, word), total in self.totals.items() if total})
 
-    def rows(self, series: Sequence[Series]) -> Declared:
+    def rows(self, series: Sequence[Series]) -> Declarations:
         """Numbered by the archive's `series`."""
         numbers = {each: number for number, each in enumerate(series)}
         totals = {item: total for item, total in self.totals.items() if total}
         rows = [(*item, numbers.get((item[1], total.unit), -1)) for item, total in totals.items()]
         consignment, word, number = np.array(rows, int).reshape(-1, 3).T
-        return Declared(
+        return Declarations(
             consignment, word, number, np.array([total.quantity for total in totals.values()], float)
         )
 

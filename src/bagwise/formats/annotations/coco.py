@@ -10,9 +10,9 @@ from msgspec import Raw, Struct
 from bagwise.core.errors import bad_file
 from bagwise.core.tags import Box, Polygon
 from bagwise.formats.annotations.geometry import bounds, outlines
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.parsing import parse_json, read_text
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.formats.values import Size, box_at
 
 Id = int | str | None
@@ -100,13 +100,13 @@ def find(listing: Listing) -> list[Source]:
     )
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     kinds = {_read_file(path, claims) for path in source.files}
     files = f", {len(source.files)} files" if len(source.files) > 1 else ""
     return f"COCO ({' and '.join(sorted(kinds))}{files})"
 
 
-def _read_file(path: Path, claims: Claims) -> str:
+def _read_file(path: Path, claims: TaggingBuilder) -> str:
     document: Document = parse_json(read_text(path, claims.options.encoding), Document, path, "COCO")
     found = claims.match([picture.name for picture in document.images], path)
     pictures = {str(picture.id): picture for picture in document.images}
@@ -140,7 +140,7 @@ def _read_file(path: Path, claims: Claims) -> str:
 
 
 def _read_entries(
-    document: Document, found: dict[str, str], words: dict[str, str], claims: Claims
+    document: Document, found: dict[str, str], words: dict[str, str], claims: TaggingBuilder
 ) -> list[str]:
     """Returns those that belong to no image or category."""
     pictures = {str(picture.id): picture for picture in document.images}

@@ -10,11 +10,11 @@ from bagwise.core.errors import bad_file
 from bagwise.core.tags import Polygon
 from bagwise.formats.annotations.geometry import ellipse, rectangle, turned
 from bagwise.formats.annotations.shapes import Shape, add_shapes
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_xml, read_text
 from bagwise.formats.splits import split_of_folder
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.formats.values import Size, number
 
 
@@ -26,11 +26,11 @@ def find(listing: Listing) -> list[Source]:
     return listing.split_sources("cvat", names)
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     return f"CVAT ({sum(_read_file(path, claims) for path in source.files):,} frames)"
 
 
-def _read_file(path: Path, claims: Claims) -> int:
+def _read_file(path: Path, claims: TaggingBuilder) -> int:
     root = parse(path, claims.options.encoding)
     labels = (label for label in root.iterfind("meta//labels/label") if not label.findtext("parent"))
     claims.add_classes(label.findtext("name", "").strip() for label in labels)

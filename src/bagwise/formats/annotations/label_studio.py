@@ -13,7 +13,6 @@ from msgspec import Struct
 from bagwise.core.errors import bad_file, bad_row
 from bagwise.core.tags import Polygon
 from bagwise.formats.annotations.geometry import bounds, ellipse, flat, outlines, points, rectangle, turned
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_json, read_text, reading
@@ -21,6 +20,7 @@ from bagwise.formats.splits import split_of_folder
 from bagwise.formats.tables.cells import stripped
 from bagwise.formats.tables.file_types import read_sheets
 from bagwise.formats.tables.sheet import HEADER_ROWS
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.formats.values import some
 from bagwise.images.find import is_image
 
@@ -77,7 +77,7 @@ def find(listing: Listing) -> list[Source]:
     return listing.split_sources("label-studio", names)
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     count = 0
     for path in source.files:
         tasks = read_tasks(path, claims.options.encoding)
@@ -99,7 +99,7 @@ def read(source: Source, claims: Claims) -> str:
     return f"Label Studio ({count:,} tasks)"
 
 
-def _read_annotations(made: list[tuple[str, dict[str, Any]]], claims: Claims) -> None:
+def _read_annotations(made: list[tuple[str, dict[str, Any]]], claims: TaggingBuilder) -> None:
     per_image = Counter(image for image, _ in made)
     seen: Counter[tuple[str, str]] = Counter()
     for image, annotation in made:
@@ -231,7 +231,7 @@ def _rows(path: Path, encoding: str | None) -> Iterator[Task]:
             yield task
 
 
-def _controls(records: list[Task], claims: Claims, path: Path) -> set[str]:
+def _controls(records: list[Task], claims: TaggingBuilder, path: Path) -> set[str]:
     """The fields of a flat export whose plain text is a choice, and not the task's own data."""
     texts = {
         key

@@ -10,10 +10,10 @@ from bagwise.core.tags import Polygon
 from bagwise.core.words import counted
 from bagwise.formats.annotations.geometry import bounds, ellipse, flat, rectangle
 from bagwise.formats.annotations.shapes import Shape, add_shapes
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing, spaced
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_json, read_text
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 
 _NO_CLASS = ("__ignore__", "_background_")
 """The labels that LabelMe's own converters keep for what is no object."""
@@ -50,7 +50,7 @@ def find(listing: Listing) -> list[Source]:
     return [listing.sidecar_source("labelme", files)] if files else []
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     files = {path: parse(path, claims.options.encoding) for path in source.files}
     names = image_names(source, files, claims.names)
     images = claims.match(list(names.values()), source.path)

@@ -7,9 +7,9 @@ from functools import cached_property
 from bagwise.core.tags import Annotation, Box, BoxEdit, Prediction
 from bagwise.core.words import counted, word_key
 from bagwise.formats.annotations.geometry import fitted
-from bagwise.formats.claims import Claims
 from bagwise.formats.discover import reader
 from bagwise.formats.export import Export
+from bagwise.formats.tagging_builder import TaggingBuilder
 
 WHOLE = Box(0, 0, 1, 1)
 _WITH_POLYGONS = ("coco", "yolo", "label-studio", "cvat", "labelme")
@@ -132,7 +132,7 @@ class Objects:
         source = self.export.source(tagging.format)
         if source is None or source.format not in _WITH_POLYGONS or not tagging.objects:
             return tagging.objects
-        claims = Claims(self.export.names, self.export.options, with_polygons=True)
+        claims = TaggingBuilder(self.export.names, self.export.options, with_polygons=True)
         return claims.tagging(source, reader(source.format).read(source, claims)).objects
 
     @cached_property

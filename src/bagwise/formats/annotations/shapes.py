@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bagwise.core.tags import Polygon
 from bagwise.formats.annotations.geometry import bounds, is_rectangle, outlines
-from bagwise.formats.claims import Claims
+from bagwise.formats.tagging_builder import TaggingBuilder
 from bagwise.formats.values import Size
 
 
@@ -28,7 +28,7 @@ def grouped(shapes: Sequence[Shape]) -> Iterable[list[int]]:
     return objects.values()
 
 
-def add_shapes(claims: Claims, image: str, shapes: Sequence[Shape], size: Size) -> None:
+def add_shapes(claims: TaggingBuilder, image: str, shapes: Sequence[Shape], size: Size) -> None:
     if not any(shape.polygon for shape in shapes):
         claims.add(image)
     for places in grouped(shapes):

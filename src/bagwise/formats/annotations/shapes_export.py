@@ -15,10 +15,10 @@ from bagwise.formats.annotations import cvat, labelme
 from bagwise.formats.annotations.geometry import bounds, fitted, is_rectangle, points, rectangle
 from bagwise.formats.annotations.objects import Objects
 from bagwise.formats.annotations.shapes import Shape, grouped
-from bagwise.formats.claims import Source
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import export_folder, write_copies
 from bagwise.formats.parsing import parse_json, read_text, xml_text
+from bagwise.formats.tagging_builder import Source
 from bagwise.formats.values import Size, pixels
 
 _CVAT_GEOMETRY = ("xtl", "ytl", "xbr", "ybr", "rotation", "cx", "cy", "rx", "ry", "points")

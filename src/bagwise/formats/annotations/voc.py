@@ -8,13 +8,13 @@ from xml.etree.ElementTree import Element
 
 from bagwise.core.errors import bad_file
 from bagwise.core.tags import Box
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
 from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import parse_xml, read_text
 from bagwise.formats.splits import split_of_file, usual_name
 from bagwise.formats.tables.cells import stripped
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.formats.values import Size, box_at, flag, number
 
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -34,7 +34,7 @@ def find(listing: Listing) -> list[Source]:
     return [listing.sidecar_source("voc", [*files, *lists])] if files else []
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     names = image_names(source, claims.names, claims.options.encoding)
     images = claims.match(list(names.values()), source.path)
     for path, name in names.items():

@@ -7,11 +7,11 @@ from bagwise.core.tags import Box
 from bagwise.core.words import word_key
 from bagwise.formats.annotations import voc
 from bagwise.formats.annotations.objects import Objects
-from bagwise.formats.claims import Source
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import Place, export_folder
 from bagwise.formats.parsing import xml_text
 from bagwise.formats.splits import SPLITS
+from bagwise.formats.tagging_builder import Source
 from bagwise.formats.values import Size, pixels
 
 

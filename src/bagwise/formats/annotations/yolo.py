@@ -10,10 +10,10 @@ from bagwise.core.tags import Box
 from bagwise.formats.annotations.geometry import bounds, outlines
 from bagwise.formats.annotations.yolo_config import Config, read_config
 from bagwise.formats.annotations.yolo_splits import is_list, listed_splits
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.limits import MAX_CLASSES, MAX_SIDECAR_BYTES
 from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.parsing import read_text
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.formats.values import box_at, some
 
 _NAME_LISTS = ("classes.txt", "labels.txt", ".names", "_darknet.labels")
@@ -53,7 +53,7 @@ def named(listing: Listing, config: Path) -> Source:
     return _source(listing, [config])
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     config, path = config_of(source, claims.options.encoding)
     names = label_names(source, config)
     images = claims.match(list(names.values()), source.path)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bagwise.formats.annotations.yolo_config import Config
-from bagwise.formats.claims import Source
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import read_text
 from bagwise.formats.splits import split_of_file, usual_name
 from bagwise.formats.tables.cells import stripped
+from bagwise.formats.tagging_builder import Source
 
 _USUAL_LIST = re.compile(r"(?i)(autosplit_)?(train|val|valid|test)(\d{4})?\.txt")
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from bagwise.core.errors import BagwiseError
 from bagwise.core.progress import progress
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.keywords.embedded import embedded_keywords
 from bagwise.formats.keywords.tree import Keywords, add_parents, usual_branches
 from bagwise.formats.keywords.xmp import HIERARCHIES, SUBJECT, packet_keywords
@@ -15,6 +14,7 @@ from bagwise.formats.limits import MAX_SIDECAR_BYTES
 from bagwise.formats.listing import Listing, sidecar_names, spaced
 from bagwise.formats.names import ImageNames
 from bagwise.formats.parsing import read_text
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.images.find import is_image, is_raw
 
 _SAMPLE = 300
@@ -40,7 +40,7 @@ def find(listing: Listing) -> list[Source]:
     return []
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     found = keywords_by_image(sidecars_by_image(source, claims.names), claims.names, claims.options.encoding)
     tagged = {image: own.words for image, own in found.keywords.items() if own.branches}
     for image, words in tagged.items():

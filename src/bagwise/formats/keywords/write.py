@@ -8,7 +8,6 @@ from pathlib import Path
 
 from bagwise.core.errors import BagwiseError
 from bagwise.core.words import word_key
-from bagwise.formats.claims import Source
 from bagwise.formats.export import Export
 from bagwise.formats.export_folder import export_folder
 from bagwise.formats.keywords import xmp
@@ -17,6 +16,7 @@ from bagwise.formats.keywords.read import keywords_by_image, sidecars_by_image
 from bagwise.formats.keywords.tree import PREDICTIONS, Branch, Keywords, branch_of, usual_branches
 from bagwise.formats.limits import MAX_SIDECAR_BYTES
 from bagwise.formats.parsing import read_text
+from bagwise.formats.tagging_builder import Source
 from bagwise.images.find import is_image, is_raw, walk
 
 EXIFTOOL_ARGUMENTS = "exiftool.args"

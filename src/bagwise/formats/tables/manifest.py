@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from bagwise.core.tags import Amount, Vocabulary
 from bagwise.core.words import word_key
-from bagwise.formats.claims import Claims
 from bagwise.formats.names import ImageNames
 from bagwise.formats.tables.cells import stripped
 from bagwise.formats.tables.layout import Layout
 from bagwise.formats.tables.quantities import read_quantities
+from bagwise.formats.tagging_builder import TaggingBuilder
 from bagwise.formats.vocabulary import add_codes
 from bagwise.words.codes import canonical_codes
 
@@ -23,7 +23,7 @@ _LONGEST_ID = 6
 _NOTES_PER_CODE = 3
 
 
-class Item(NamedTuple):
+class ManifestRow(NamedTuple):
     """One row of a manifest."""
 
     consignment: str
@@ -37,7 +37,7 @@ class Item(NamedTuple):
 
 
 class Manifest(NamedTuple):
-    items: list[Item]
+    items: list[ManifestRow]
     """One for every row of the sheet's body."""
     views: dict[str, list[str]]
     """The scans of each consignment."""
@@ -60,24 +60,24 @@ def parse_manifest(layout: Layout, names: ImageNames) -> Manifest:
         if not codes and (
             not (own or cell or goods[at]) or own in headings or _TOTAL.match(own or goods[at])
         ):
-            items.append(Item("", [], ""))
+            items.append(ManifestRow("", [], ""))
             continue
         if own:  # Otherwise the row goes with the one above: spreadsheets name a container only once.
             current = spellings.setdefault(_id_key(own), own)
-        items.append(Item(current, codes, goods[at], scans[at]))
+        items.append(ManifestRow(current, codes, goods[at], scans[at]))
         named += [(current, scan) for scan in _scans(scans[at], names)]
         if len(codes) < len(pieces[cell]):
             not_codes.append(f"{cell} (row {sheet.first_row + at})")
     return Manifest(items, _views(named, spellings, layout, names), not_codes)
 
 
-def read_manifest(layout: Layout, claims: Claims) -> str:
+def read_manifest(layout: Layout, claims: TaggingBuilder) -> str:
     sheet = layout.sheet
     items, views, not_codes = parse_manifest(layout, claims.names)
     unknown = add_codes(claims.vocabulary, {code for item in items for code in item.codes})
     _add_notes(claims.vocabulary, items)
     column, amounts, _ = read_quantities(sheet)
-    declared: dict[str, dict[int, Item]] = defaultdict(dict)
+    declared: dict[str, dict[int, ManifestRow]] = defaultdict(dict)
     for row, item in enumerate(items):
         for image in views.get(item.consignment, ()):
             claims.consignments[image] = item.consignment
@@ -107,7 +107,7 @@ def read_manifest(layout: Layout, claims: Claims) -> str:
 
 
 def declared_amounts(
-    items: dict[int, Item], amounts: list[Amount | None], vocabulary: Vocabulary
+    items: dict[int, ManifestRow], amounts: list[Amount | None], vocabulary: Vocabulary
 ) -> Iterator[tuple[str, Amount, list[list[int]]]]:
     """From one consignment's rows: each item's first spelling, its amount, and the rows that add up to it.
 
@@ -130,7 +130,7 @@ def declared_amounts(
         yield word, Amount(sum(known[row].quantity for row in groups[0]), known[own[0]].unit), groups
 
 
-def _add_notes(vocabulary: Vocabulary, items: list[Item]) -> None:
+def _add_notes(vocabulary: Vocabulary, items: list[ManifestRow]) -> None:
     """The most frequent descriptions of each code. A rare one may be the false one."""
     texts: dict[str, Counter[str]] = defaultdict(Counter)
     for item in items:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bagwise.formats.export import Export
 from bagwise.formats.tables.layout import Layout
-from bagwise.formats.tables.manifest import Item, declared_amounts, parse_manifest
+from bagwise.formats.tables.manifest import ManifestRow, declared_amounts, parse_manifest
 from bagwise.formats.tables.quantities import Quantities, read_quantities, retyped
 from bagwise.formats.tables.sheet import Edits
 from bagwise.formats.tables.write import PREDICTION_COLUMNS, prediction_cells
@@ -57,7 +57,7 @@ def edit_manifest(layout: Layout, export: Export) -> Edits:
 
 
 def _corrected_amounts(
-    export: Export, scans: list[str], items: dict[int, Item], quantities: Quantities
+    export: Export, scans: list[str], items: dict[int, ManifestRow], quantities: Quantities
 ) -> Iterator[tuple[int, float]]:
     """The rows whose quantity changes. An item on several rows gets the difference from the last one up."""
     vocabulary = export.tagging.vocabulary
@@ -77,7 +77,7 @@ def _fate(export: Export, scans: list[str], word: str) -> str:
     return next((fate for scan in scans if (fate := export.fate(scan, word)) != word), word)
 
 
-def _cells(layout: Layout, export: Export, words: list[str], old: Item | None) -> dict[int, Any]:
+def _cells(layout: Layout, export: Export, words: list[str], old: ManifestRow | None) -> dict[int, Any]:
     """The code and description of a row. The old description goes with the last of the old codes."""
     are_codes = bool(layout.tags) and (layout.goods is None or len(canonical_codes(words)) == len(words))
     cells = {column: "; ".join(words) if are_codes else "" for column in layout.tags}

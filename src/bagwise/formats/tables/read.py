@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bagwise.core.errors import BagwiseError, bad_row
-from bagwise.formats.claims import Claims, Source
 from bagwise.formats.listing import Listing
 from bagwise.formats.tables import headers
 from bagwise.formats.tables.columns import NeedsOptionError, NotTagsError
@@ -14,6 +13,7 @@ from bagwise.formats.tables.layout import Layout, read_layout
 from bagwise.formats.tables.manifest import read_manifest
 from bagwise.formats.tables.separators import split_cell
 from bagwise.formats.tables.words import caption_columns, read_words
+from bagwise.formats.tagging_builder import Source, TaggingBuilder
 from bagwise.formats.values import flag
 
 _LIKELY_NAME = re.compile("(?i)tag|label|annot|manifest|meta|keyword|class|train|coco|instances|caption")
@@ -44,7 +44,7 @@ def find(listing: Listing) -> list[Source]:
     return listing.split_sources("table", sure) + listing.split_sources("table", unsure, sure=False)
 
 
-def read(source: Source, claims: Claims) -> str:
+def read(source: Source, claims: TaggingBuilder) -> str:
     how = "; ".join(dict.fromkeys(_read_table(path, claims) for path in source.files))
     if claims.consignments:
         undeclared = [image for image in claims.names.images if image not in claims.consignments]
@@ -52,7 +52,7 @@ def read(source: Source, claims: Claims) -> str:
     return how
 
 
-def _read_table(path: Path, claims: Claims) -> str:
+def _read_table(path: Path, claims: TaggingBuilder) -> str:
     layout = read_layout(path, claims.names, claims.options)
     if layout.kind == "manifest":
         return read_manifest(layout, claims)
@@ -79,7 +79,9 @@ def _read_table(path: Path, claims: Claims) -> str:
     return f"{kind} (images in column {heading!r}, {', '.join(hows)})"
 
 
-def _read_captions(layout: Layout, columns: dict[int, str], images: list[str | None], claims: Claims) -> str:
+def _read_captions(
+    layout: Layout, columns: dict[int, str], images: list[str | None], claims: TaggingBuilder
+) -> str:
     for column, separator in columns.items():
         for image, cell in zip(images, layout.sheet.column(column), strict=True):
             if image:
@@ -88,7 +90,7 @@ def _read_captions(layout: Layout, columns: dict[int, str], images: list[str | N
     return f"captions in {', '.join(repr(layout.sheet.names[at]) for at in columns)}"
 
 
-def _read_one_hot(layout: Layout, images: list[str | None], claims: Claims) -> str:
+def _read_one_hot(layout: Layout, images: list[str | None], claims: TaggingBuilder) -> str:
     sheet = layout.sheet
     for column in layout.tags:
         word, cells = sheet.names[column], sheet.column(column)

@@ -6,7 +6,6 @@ from functools import cache
 
 from bagwise.core.errors import InputError
 from bagwise.core.tags import Vocabulary
-from bagwise.formats.claims import Claims
 from bagwise.formats.listing import spaced
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.tables import headers, separators
@@ -15,13 +14,14 @@ from bagwise.formats.tables.class_ids import NO_LABEL, class_labels, machine_ids
 from bagwise.formats.tables.layout import Layout
 from bagwise.formats.tables.separators import LIST, NONE, describe, find_separator, split_cell
 from bagwise.formats.tables.sheet import Sheet
+from bagwise.formats.tagging_builder import TaggingBuilder
 from bagwise.formats.values import number
 
 _SAMPLE = 2000
 """How many rows are looked at to tell what a column holds."""
 
 
-def read_words(layout: Layout, images: list[str | None], claims: Claims) -> str:
+def read_words(layout: Layout, images: list[str | None], claims: TaggingBuilder) -> str:
     sheet = layout.sheet
     separator = separator_of(layout, claims.options)
     labels = class_labels(layout)

@@ -26,7 +26,7 @@ from bagwise.indexing.boxes import BoxRecipe, on_grid
 from bagwise.project.check.result import CheckResult
 from bagwise.project.collection import Collection
 from bagwise.project.index import index
-from bagwise.project.scan import Listing
+from bagwise.project.scan import ImageFiles
 from bagwise.project.workspace import Workspace
 from bagwise.regions.masks import region_masks, regridded
 from bagwise.store.snapshot import load_snapshot, save_snapshot
@@ -129,7 +129,7 @@ class BoxedImages:
         """Encode the pictures that are new. Returns the text vectors of the classes."""
         workspace = self._workspace
         stamps = {name: workspace.listing.stamps[name] for name in self.names}
-        listing = Listing(stamps=stamps, pictures=dict(zip(self.names, self.pictures, strict=True)))
+        listing = ImageFiles(stamps=stamps, pictures=dict(zip(self.names, self.pictures, strict=True)))
         self._tokens: Collection = index(workspace.folder, listing, workspace.cache, self._recipe)
         if lost := [name for name in self.names if name not in self._tokens]:
             raise BagwiseError(f"{some(lost)} changed while the boxes were being checked. Run again.")

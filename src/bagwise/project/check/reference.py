@@ -19,7 +19,7 @@ from bagwise.store.snapshot import load_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-FIT_VERSION = 5
+FIT_VERSION = 6
 """Raise this when the same collection would be fitted differently."""
 NEW_NOISE_RATE = 0.03
 """The share of faults that new images are taken to have, which is the mean of public test sets (Northcutt et

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 
 from bagwise.core.errors import BagwiseError, InputError
-from bagwise.formats.claims import Source
 from bagwise.formats.discover import list_sources
 from bagwise.formats.options import ReadOptions
 from bagwise.formats.tables.layout import table_columns
+from bagwise.formats.tagging_builder import Source
 from bagwise.images.decode import read_image
 from bagwise.indexing.recipe import THUMBNAIL_SIDE
 from bagwise.web.routes.common import Json, Part, State, Word

@@ -36,7 +36,7 @@ class Source(NamedTuple):
 
 
 @dataclass
-class Claims:
+class TaggingBuilder:
     """Collects what a source says, image by image, and makes the `Tagging`."""
 
     names: ImageNames
