@@ -105,7 +105,8 @@ def test_ignore_is_remembered_and_said(world, bagwise):
 
 def test_evaluate_prints_a_line_for_each_kind_of_fault(world, bagwise):
     lines = bagwise("evaluate", world.folder, "--share", 0.2).stdout.splitlines()
-    assert lines[0].startswith("fault") and [line.split()[-4] for line in lines[1:5]] == ["40"] * 4
+    planted = [int(line.split()[-4]) for line in lines[1:7]]
+    assert lines[0].startswith("fault") and planted[:2] == planted[4:] == [40, 40] and min(planted) == 40
 
 
 def test_two_processes_with_other_threads_write_the_same_files(scans, tmp_path):

@@ -14,7 +14,7 @@ from tests.web.serving import serving, stored, write_tags
 
 UNLABELLED = """() => [...document.querySelectorAll("button, a, input, select, img")]
     .filter((each) => !(each.textContent.trim() || each.ariaLabel || each.labels?.length))
-    .filter((each) => !each.hasAttribute("alt"))
+    .filter((each) => !each.hasAttribute("alt") && !each.hidden)
     .map((each) => each.outerHTML)"""
 CUT_OFF = """() => [...document.querySelectorAll("button:not(.plain, .chip) > span")]
     .filter((own) => {

@@ -50,7 +50,12 @@ def with_confusions(
     is_heard = np.isin(np.arange(len(queries.tagged)), queries.data.representatives)  # Copies count once.
     tags = _without(queries.tags, ~is_heard)
     misnamed = _misnamed(queries, csr_array(tags.T), aucs)
-    throughout = [_throughout(queries, given, meant, row_of(by_word, given)) for given, meant in misnamed]
+    # An image that shows both things of a swap has the right tags after all.
+    spared = {meant: row_of(by_word, given) for given, meant in misnamed}
+    throughout = [
+        _throughout(queries, given, meant, np.setdiff1d(row_of(by_word, given), spared.get(given, [])))
+        for given, meant in misnamed
+    ]
     found = [each for each in throughout if each.meant >= 0]
     search = HabitSearch(queries, scores.applies.tocsc(), float(scores.tags.probability.mean()))
     found += _by_habit(search, tags, by_word, known=found)

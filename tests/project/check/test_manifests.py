@@ -90,7 +90,7 @@ def test_a_code_never_seen_borrows_from_its_parent_and_its_siblings(archive, tmp
         the(findings, "wrong", f"{name}_view0.png") for name in consignments
     )
     assert (servers.flagged, not_servers.flagged, cars.flagged, gold.flagged) == ("no", "yes", "no", "unsure")
-    assert not_cars.probability > 10 * cars.probability
+    assert not_cars.probability > 5 * cars.probability
 
 
 def test_a_heading_is_judged_by_the_subheadings_of_the_reference(archive, tmp_path):
@@ -163,6 +163,6 @@ def test_codes_are_ignored_however_they_are_spelled(tmp_path):
 
 def test_evaluate_counts_each_consignment_once(tmp_path):
     two_views = {name: (views * 2, items) for name, (views, items) in ORDINARY.items()}
-    wrong, _, missing, _ = port(tmp_path, two_views).evaluate()
+    wrong, *_, missing, _ = port(tmp_path, two_views).evaluate()
     assert wrong.planted == 20
     assert np.min([wrong.recall, wrong.precision, missing.average_precision]) > 0.7

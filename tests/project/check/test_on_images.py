@@ -40,7 +40,7 @@ def test_numbers_for_words_give_what_no_text_evidence_gives(scans, monkeypatch):
     tags, project = read_tags(scans / "tags.csv"), Project.open(scans)
     with_text, word_vectors = project.check(), TaggedCollection.words
 
-    def silent(tagged):
+    def silent(tagged, known=None):
         words = word_vectors(tagged)
         return replace(words, looks=0 * words.looks, meanings=0 * words.meanings)
 

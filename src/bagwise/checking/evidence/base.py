@@ -153,7 +153,9 @@ class Queries:
     def text_similarities(self, rows: Ints, words: Ints) -> Floats:
         """Shape (rows, words), in standard deviations over the collection."""
         model, text_part = self.data.words, self.images.encoder.text_part
-        parts = (self.images.vectors[self.positions[rows[part]]] for part in blocks(len(rows), 4096))
+        parts = (
+            self.images.vectors[self.positions[part]] for part in np.array_split(rows, len(rows) // 4096 + 1)
+        )
         cosines = np.vstack([text_part(vectors) @ model.vectors.looks[words].T for vectors in parts])
         return (cosines - model.scales[0, words]) / model.scales[1, words]
 

@@ -116,9 +116,8 @@ const poll = oneAtATime(async () => {
   if (changed("edition")) forgetPlaces();
   if (!shown || !status[needs] || changed("edition")) route();
   else if (changed("error") && shown.failed) shown.failed();
-  else if (changed("revision")) refresh();
+  else if (changed("revision") || (changed("images") && needs === "indexed")) refresh();
   else if (changed("checks")) shown.reranked?.();
-  else if (changed("images") && needs === "indexed") refresh();
   if (before.activity && !status.activity) trouble("busy");
   if (changed("edition") || changed("unreadable")) trouble("source", warnings().join("\n"));
 });
@@ -142,6 +141,7 @@ function showStatus() {
   const options = [...new Set(status.options.map(([name]) => `--${name}`))].join(" ");
   const remarks = status.remarks.length > 0 && counted(status.remarks.length, "remark");
   part("options").textContent = [remarks, options].filter(Boolean).join(" · ");
+  part("options").hidden = !(remarks || options);
   const provisional = `These findings are provisional: ${counted(status.unchecked, "image")} had yet to be indexed.`;
   trouble("provisional", status.unchecked && current().needs === "checked" ? provisional : "");
   const isBusy = status.activity || status.task;
