@@ -62,7 +62,8 @@ def test_no_evidence_sees_the_tags_of_its_copies():
 def test_a_wrong_tag_has_the_context_that_it_would_have_as_a_decoy():
     as_tag = features_of_the_first([[*SHOWN[0][:2], OTHER_WORDS[0]], *SHOWN[1:]]).tags
     decoy = Pairs(np.array([0]), np.array(OTHER_WORDS[:1]))
-    for name, [value] in features_of_the_first(SHOWN).in_context(decoy, np.array([2])).in_context.items():
+    found = features_of_the_first(SHOWN)
+    for name, [value] in found.in_context(found.alone(decoy), np.array([2])).in_context.items():
         assert as_tag.in_context[name][as_tag.pairs.word == OTHER_WORDS[0]] == pytest.approx(value, abs=0.02)
 
 

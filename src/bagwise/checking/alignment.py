@@ -143,11 +143,13 @@ def _spans() -> tuple[Floats, Floats]:
     return spans, np.stack([_sampler(*span) for span in spans])
 
 
+@cache
 def _sampler(start: float, size: float) -> Floats:
     centres = (start + size * (np.arange(SAMPLES) + 0.5) / SAMPLES) * SKETCH_SIDE - 0.5
     return _gaussians(centres, size)
 
 
+@cache
 def _blur(deviation: float) -> Floats:
     return _gaussians(np.arange(SKETCH_SIDE, dtype=float), deviation)
 

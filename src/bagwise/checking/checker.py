@@ -215,7 +215,9 @@ class TagChecker:
         if sum(map(len, rows)) < len(queries.tagged):
             return self._score(queries, near)
         blocks = zip(rows, tables, strict=True)
-        return Scores.joined([self._score_block(queries, near, *block) for block in blocks])
+        return Scores.joined(
+            list(map_on_threads(lambda block: self._score_block(queries, near, *block), blocks))
+        )
 
     def _heads(self, pairs: TrainingPairs) -> Heads:
         words, least = len(self.data_.counts), self.min_noise_rate

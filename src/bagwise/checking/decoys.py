@@ -30,13 +30,19 @@ class TrainingPairs:
     def of(cls, found: BlockFeatures, everyone: TagMatrix, *, each: int, rng: np.random.Generator) -> Self:
         """`everyone` holds the tag sets of all tagged images. Each tag gets up to `each` decoys."""
         block, tags, candidates = found.block, found.tags, found.candidates
-        wrong = found.in_context(*decoy_words(block.tags, block.data, each=each, rng=rng))
+        words, replaced = decoy_words(block.tags, block.data, each=each, rng=rng)
         # A tag's evidence is that of the same word missing from the rest of its tag set. But an image that
         # loses its only tag is untagged, except in a collection whose images can claim nothing.
         sizes, image = np.diff(block.tags.indptr), tags.pairs.image
         droppable = found.would_be_candidate & (sizes[image] > np.diff(everyone.indptr).min().clip(0, 1))
         dropped = _evenly_by_image(np.flatnonzero(droppable), sizes[image], rng)
         swaps = [decoy_sets(block.tags, everyone, rng=rng) for _ in range(each // 2)]
+        alone, *of_swaps = found.alone_each(words, *map(Pairs.of, swaps))
+        wrong = found.in_context(alone, replaced)
+        swapped = [
+            _where(found.of_sets(swap, own), np.diff(swap.indptr) * sizes > 0)
+            for swap, own in zip(swaps, of_swaps, strict=True)
+        ]
         observed = {
             "wrong": _where(tags.features, tags.seen),
             "unseen": tags.as_if_unseen,
@@ -49,10 +55,11 @@ class TrainingPairs:
             "unseen": wrong.as_if_unseen,
             "missing": _where(tags.features, dropped),
             "applies": _where(tags.alone, found.would_be_candidate),
-            "mismatch": _joined([_where(found.of_sets(s), np.diff(s.indptr) * sizes > 0) for s in swaps]),
+            "mismatch": _joined(swapped),
         }
-        words = tags.pairs.word[tags.seen]
-        return cls(observed=observed, decoys=decoys, tag_words=words, decoy_words=wrong.pairs.word)
+        return cls(
+            observed=observed, decoys=decoys, tag_words=tags.pairs.word[tags.seen], decoy_words=words.word
+        )
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

@@ -64,8 +64,14 @@ def main_axes(sample: Floats, width: int) -> Floats:
         return np.eye(sample.shape[1], dtype=np.float32)
     axes = _orthonormal(sample[spread(len(sample), width)].T)
     for _ in range(2 if len(sample) > width else 0):
-        axes = _orthonormal(sample.T @ (sample @ axes))
+        axes = _orthonormal(_scattered(sample, axes))
     return axes
+
+
+def _scattered(sample: Floats, axes: Floats) -> Floats:
+    """sampleᵀ sample axes, on all cores."""
+    parts = (sample[block] for block in blocks(len(sample), 750))
+    return np.sum(list(map_on_threads(lambda part: part.T @ (part @ axes), parts)), axis=0)
 
 
 def _orthonormal(columns: Floats) -> Floats:

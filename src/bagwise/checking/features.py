@@ -89,7 +89,7 @@ class BlockFeatures:
         best = highest(scores, CANDIDATES)
         scores = np.take_along_axis(scores, best, axis=1)
         image, rank = np.nonzero(np.isfinite(scores))
-        tags, candidates = self.alone(Pairs.of(block.tags)), self.alone(Pairs(image, best[image, rank]))
+        tags, candidates = self.alone_each(Pairs.of(block.tags), Pairs(image, best[image, rank]))
         self.would_be_candidate = block.candidate_scores[tags.pairs] >= scores[tags.pairs.image, -1]
         """Whether each tag would be among the candidates if it were dropped."""
 
@@ -97,8 +97,8 @@ class BlockFeatures:
         for each in (tags, candidates):
             self._first[each.pairs] = each.first_probability
         self._context = CooccurrenceEvidence(block, self._first)
-        self.tags = self._with_context(tags, np.arange(block.tags.nnz))
-        self.candidates = self._with_context(candidates, np.full(len(image), -1))
+        self.tags = self.in_context(tags, np.arange(block.tags.nnz))
+        self.candidates = self.in_context(candidates, np.full(len(image), -1))
         self.sets = self.of_sets(block.tags, tags)
 
     @property
@@ -114,16 +114,23 @@ class BlockFeatures:
         model = replace(self._applies.model, noise_rate=APPLYING)
         return PairFeatures(pairs, features, model.probability(self._applies.table(features)))
 
-    def in_context(self, pairs: Pairs, replaced: Ints) -> PairFeatures:
-        """Of words that each take the place of one of the block's tags."""
-        return self._with_context(self.alone(pairs), replaced)
+    def alone_each(self, *parts: Pairs) -> list[PairFeatures]:
+        """Asking about several at once goes through each image's regions only once."""
+        whole, ends = self.alone(Pairs(*np.hstack(parts))), np.cumsum([len(pairs.word) for pairs in parts])
+        rows = [slice(end - len(pairs.word), end) for pairs, end in zip(parts, ends, strict=True)]
+        return [
+            PairFeatures(
+                pairs, {name: each[own] for name, each in whole.alone.items()}, whole.first_probability[own]
+            )
+            for pairs, own in zip(parts, rows, strict=True)
+        ]
 
-    def of_sets(self, tags: TagMatrix, found: PairFeatures | None = None) -> Features:
+    def of_sets(self, tags: TagMatrix, found: PairFeatures) -> Features:
         """A row per image: the mean and the extremes of its tags' features, and the words that it lacks.
 
         Co-occurrence is no evidence here, since another image's tag set agrees with itself.
         """
-        found, near = found or self.alone(Pairs.of(tags)), self.block.near
+        near = self.block.near
         image, sizes = found.pairs.image, np.maximum(np.diff(tags.indptr), 1)
         features = found.features | {"first/log probability": bounded_log(found.first_probability)}
         of_image, new = membership(image, len(sizes)), self._applies.unknown(found.alone)
@@ -144,7 +151,8 @@ class BlockFeatures:
             "nearest image": near.similarities[:, 0].clip(0),
         }
 
-    def _with_context(self, found: PairFeatures, replaced: Ints) -> PairFeatures:
+    def in_context(self, found: PairFeatures, replaced: Ints) -> PairFeatures:
+        """For words that each take the place of one of the block's tags, or of none if that is −1."""
         return replace(
             found, in_context=self._context.features(found.pairs, replaced, found.first_probability)
         )

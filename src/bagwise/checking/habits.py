@@ -34,7 +34,8 @@ POORER = 0.6
 APART = 4
 """In log odds: how much more the suspects look like the meant word than the given word's other images do."""
 MOST_CHANCE = 10
-"""A split that accident gives more often than this is not looked at, whatever the text might say."""
+"""A split that accident gives more often than this is not looked at, whatever the text might say.
+With under `LEAST_CARRIERS` suspects, the limit is once."""
 SAMPLE = 200
 """Images per side of a test. More would not make it surer."""
 STEPS = 12
@@ -78,7 +79,7 @@ class Split(NamedTuple):
         if self.leaning > (LEANING_IF_PLAIN if poorer > 3 * POORER and self.chance < 1 else LEANING):
             return False
         if text_agrees and min(poorer, better) > 2 * POORER:
-            return self.suspects >= LEAST_CARRIERS or (self.chance < 1 and 3 * self.suspects > self.named)
+            return self.chance < 1e-3 or 2 * self.suspects > self.named
         if text_agrees and poorer > POORER and better > POORER / 2:
             return self.chance < 0.05
         if text_agrees and min(poorer, better) > POORER / 2:
@@ -113,7 +114,11 @@ class HabitSearch:
                 chance = betainc(len(named) - few, few + 1, 1 - rate) * len(tried)
                 by_noise = self.noise_rate * len(alike) * counts[given] / (tags.nnz - counts[meant])
                 is_noise = gammainc(many, by_noise) * len(tried) > 1e-3  # Poisson's tail.
-                if chance > MOST_CHANCE or is_noise or covers[meant, given]:
+                if (
+                    chance > (MOST_CHANCE if many >= LEAST_CARRIERS else 1)
+                    or is_noise
+                    or covers[meant, given]
+                ):
                     continue
                 others = np.setdiff1d(row_of(by_word, given), carriers)
                 sides = [named, np.intersect1d(others, unnamed), np.setdiff1d(others, unnamed)]

@@ -17,7 +17,7 @@ SHARPNESS, PENALTY = 1.0, 0.5
 """A wide kernel, since the encoders have made words nearly linear. Both suit every set that was tried."""
 LANDMARKS = 2000
 """Up to this many images the regression is exact. Past it, Nyström's method keeps the time linear."""
-LARGE, LANDMARKS_IF_LARGE = 20_000, 1200
+LARGE, LANDMARKS_IF_LARGE = 4000, 1200
 """Past `LARGE` images, each has near neighbours to speak for the details, and fewer landmarks do."""
 
 

@@ -42,7 +42,7 @@ def find_shift(
     if len(rows) <= CLEAR**2:  # Too few to ever stand out.
         return None
     rarity = np.log(count / np.maximum(tags.sum(axis=0), 1))
-    tags = csr_array(tags * rarity / np.sqrt(tags @ rarity**2 + 1e-12)[:, None])
+    tags = csr_array(tags * rarity / np.sqrt(tags @ rarity**2 + 1e-12)[:, None], dtype=np.float32)
     # A look-alike in a row nearby would vouch for the very tag set that is on trial.
     near = near[rows, :LOOKALIKES]
     asker, rank = np.nonzero((near >= 0) & (np.abs(near - rows[:, None]) > 2 * reach))

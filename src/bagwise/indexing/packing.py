@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bagwise.core.arrays import Floats
+from bagwise.core.arrays import Floats, blocks
 
 RUN = 64
 BYTES_PER_RUN = RUN // 2 + 2
@@ -17,6 +17,8 @@ LEVELS = np.sinh(np.linspace(-1.5, 1.5, 16, dtype=np.float32)) / np.sinh(np.floa
 """Closer together near zero, where most numbers are."""
 PAIRS = np.stack([np.repeat(LEVELS, 16), np.tile(LEVELS, 16)], axis=1).view(np.uint64)[:, 0]
 """The two levels that each byte stands for, as one word, so that one look-up gives both."""
+ROWS_AT_ONCE = 64
+"""So many stay in a core's cache between being looked up and being scaled."""
 
 
 def pack(vectors: Floats) -> NDArray[np.uint8]:
@@ -32,6 +34,10 @@ def unpack(stored: NDArray[Any]) -> Floats:
     if stored.dtype != np.uint8:
         return stored.astype(np.float32)
     runs = stored.shape[1] // BYTES_PER_RUN
-    vectors = PAIRS.take(stored[:, : -2 * runs]).view(np.float32).reshape(len(stored), runs, RUN)
-    vectors *= stored[:, -2 * runs :].view(np.float16).astype(np.float32)[..., None]
+    pairs = np.empty((len(stored), runs * RUN // 2), np.uint64)
+    vectors = pairs.view(np.float32).reshape(len(stored), runs, RUN)
+    scales = stored[:, -2 * runs :].view(np.float16).astype(np.float32)[..., None]
+    for rows in blocks(len(stored), ROWS_AT_ONCE):
+        PAIRS.take(stored[rows, : -2 * runs], out=pairs[rows], mode="clip")
+        vectors[rows] *= scales[rows]
     return vectors.reshape(len(stored), runs * RUN)

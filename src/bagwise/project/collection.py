@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bagwise.core.arrays import Floats, Ints
+from bagwise.core.arrays import Floats, Ints, Rows
 from bagwise.core.bags import Bags
 from bagwise.core.encoded import Encoder
 from bagwise.core.errors import BagwiseError, InputError
@@ -19,6 +19,9 @@ from bagwise.images.decode import read_image
 from bagwise.indexing.packing import unpack
 from bagwise.indexing.recipe import THUMBNAIL_SIDE, thumbnail
 from bagwise.store.vector_store import VectorStore
+
+HELD_IN_MEMORY = 10_000
+"""The vectors of so many images take 60 MB, and converting them again for each use takes time."""
 
 
 @dataclass(frozen=True)
@@ -74,9 +77,13 @@ class Collection:
     def pictures_by_name(self) -> dict[str, str]:
         return dict(zip(self.names, self.pictures, strict=True))
 
-    @property
-    def vectors(self) -> StoredRows:
-        return StoredRows(self.store.vectors, self.rows)
+    @cached_property
+    def vectors(self) -> Rows:
+        stored = StoredRows(self.store.vectors, self.rows)
+        if len(self) > HELD_IN_MEMORY:
+            return stored
+        (held := stored[:]).flags.writeable = False
+        return held
 
     @property
     def sketches(self) -> StoredRows | None:

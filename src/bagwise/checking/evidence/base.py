@@ -25,7 +25,8 @@ Features = dict[str, Floats]
 NEIGHBOURS = 32
 """Votes fall off so quickly with distance that further images would not count."""
 CELLS_PER_BLOCK, IMAGES_PER_BLOCK = 1 << 21, 320
-"""A block's (images, words) arrays and its regions take a few tens of megabytes."""
+"""A block's (images, words) arrays and its regions take a few tens of megabytes. Where there are enough
+blocks for the cores anyway, they are twice as large."""
 LEAST_DOUBT = 0.02
 """No probability is taken as surer than this, either way, so that its logarithm stays bounded."""
 
@@ -163,7 +164,8 @@ class Queries:
         return self.data.index.search(self, NEIGHBOURS, skip=self.group)
 
     def in_blocks(self, rows: Ints) -> list[Ints]:
-        size = min(CELLS_PER_BLOCK // self.tags.shape[1] + 1, IMAGES_PER_BLOCK)
+        most = IMAGES_PER_BLOCK * (2 if len(rows) > 10 * IMAGES_PER_BLOCK else 1)
+        size = min(CELLS_PER_BLOCK // self.tags.shape[1] + 1, most)
         return [rows[block] for block in blocks(len(rows), size)]
 
 

@@ -14,6 +14,7 @@ from scipy.sparse import csr_array
 from bagwise.checking.embedding import main_axes
 from bagwise.checking.evidence.base import Block, Features, TrainingSet, log_ratio
 from bagwise.checking.inputs import Images, Pairs
+from bagwise.checking.ridge import LARGE
 from bagwise.core.arrays import Bools, Floats, Ints, highest, spread
 from bagwise.core.bags import Bags
 from bagwise.core.parallel import map_on_threads
@@ -23,7 +24,8 @@ FOLDS = 16
 ENOUGH_CARRIERS, MOST_WORDS = 8, 100
 """Only the commonest words get a detector. With fewer examples, text tells as much."""
 CARRIERS_IN_ALL, OTHERS_PER_CARRIER, SAMPLE_BAGS = 6000, 3, 500
-"""These samples keep the time of the fit from growing with the collection."""
+"""These samples keep the time of the fit from growing with the collection. A large one, whose neighbours
+say more, takes half the carriers."""
 WIDTH, REGIONS_FOR_AXES = 192, 2000
 """Regions are projected onto so many axes, found from about ten regions each."""
 ROUNDS = 3
@@ -58,7 +60,7 @@ class RegionEvidence:
         if not len(words):
             return self
         background, by_word = BackgroundModel.of(sample), data.tags.tocsc()
-        most = CARRIERS_IN_ALL // len(words)
+        most = CARRIERS_IN_ALL // len(words) // (2 if len(data) > LARGE else 1)
 
         def learn(word: int) -> tuple[Floats, Floats]:
             own = slice(*by_word.indptr[word : word + 2])
