@@ -80,7 +80,11 @@ def rate(folder, scratch, device):
     our_rate(folder if device == "cuda" else copied(paths[:4], scratch / "warm"), device)
     ours, vectors = our_rate(folder, device)
     rows, batch = [("bagwise", f"{ours:.1f}", "")], 64 if device == "cuda" else 8
-    for dtype in (torch.float32, torch.float16 if device == "cuda" else torch.bfloat16):
+    is_avx2 = (
+        device == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
+    )  # bfloat16 is slower there.
+    half = [] if is_avx2 else [torch.float16 if device == "cuda" else torch.bfloat16]
+    for dtype in (torch.float32, *half):
         found = []
         peer_vectors(models, paths[:batch], dtype, device, batch)
         theirs = len(paths) / timed(lambda: found.append(peer_vectors(models, paths, dtype, device, batch)))  # noqa: B023

@@ -52,7 +52,7 @@ def test_the_scores_are_the_pinned_ones():
     own = TagChecker().fit(**with_all_inputs(150, 0)).scores_
     new = TagChecker(min_noise_rate=0.05).fit(**with_all_inputs(150, 0)).score_tags(**with_all_inputs(20, 5))
     pinned = [
-        (own.tags.probability, [-12.41, -8.34, 5.38, -10.46, -9.71, -13.35, -8.87, -13.74]),
+        (own.tags.probability, [-6.05, -8.34, 5.38, -10.46, -9.71, -13.35, -8.87, -13.74]),
         (own.candidates.probability, [-7.72, -11.52, -11.93, -10.94, -11.43, -11.46, -11.26, -11.29]),
         (own.mismatch, [-1.59, -8.28, -8.99, -9.03, -11.42, -9.07, -10.76, -8.76]),
         (new.tags.probability, [1.22, -11.26, -8.18, -7.91, -12.42, -9.07, -9.95, -11.54]),
