@@ -1,9 +1,10 @@
 """How long each action of the page takes, through HTTP.
 
-    python benchmarks/page.py FOLDER [--project DIR] [--tags PATH] [--repeats N]
+    python benchmarks/page.py FOLDER [--project DIR] [--tags PATH] [--repeats N] [--new]
 
 It starts `bagwise open` on an indexed project and sends what the page sends. Each answer is undone again and
-the concept is deleted, so the project's answers end as they began.
+the concept is deleted, so the project's answers end as they began. With --new, the project is one that is
+not indexed yet, and only the wait until it can be browsed, searched and taught is timed.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import httpx
@@ -112,10 +114,20 @@ def measure(page: Page, *, started: float, repeats: int) -> int:
     return status["images"]
 
 
+def measure_new(page: Page, *, started: float) -> int:
+    status = page.wait("Start until Browse works", lambda status: status["indexed"], since=started)
+    page.get("The first search by phrase", "images", by="phrase", query="an animal")
+    page.post("", "concept/start", name=CONCEPT, description="an animal")
+    page.post("The first batch of questions", "concept/ask", name=CONCEPT)
+    page.post("", "concept/forget", name=CONCEPT)
+    return status["images"]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder")
     parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--new", action="store_true")
     arguments, others = parser.parse_known_args()
     command = [sys.executable, "-m", "bagwise", "-q", "open", arguments.folder, *others]
     command += ["--port=0", "--no-browser"]
@@ -124,7 +136,8 @@ def main() -> None:
         try:
             if not (url := server.stdout.readline().strip()):
                 sys.exit("bagwise open did not start.")
-            images = measure(page := Page(url), started=started, repeats=arguments.repeats)
+            work = measure_new if arguments.new else partial(measure, repeats=arguments.repeats)
+            images = work(page := Page(url), started=started)
         finally:
             server.terminate()
     rows = (
