@@ -106,7 +106,7 @@ def look_up(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
     rows, columns = np.broadcast_arrays(rows, columns)
     if not rows.size:
         return np.zeros(rows.shape, np.float32)
-    return np.asarray(matrix[rows.ravel(), columns.ravel()]).reshape(rows.shape)
+    return np.asarray(matrix[rows.flatten(), columns.flatten()]).reshape(rows.shape)
 
 
 def resized(matrix: csr_array, rows: int, columns: int) -> csr_array:
