@@ -1,6 +1,5 @@
 """What a request may say, and what a reply holds. The descriptions are those of the OpenAPI page."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Self
 
@@ -40,7 +39,7 @@ class Doubt(BaseModel):
     flagged: Flag
     suggestion: str
     reason: str
-    place: Sequence[float] | None = Field(
+    place: list[float] | None = Field(
         description="Of flagged goods: left, top, right and bottom, from 0 to 1."
     )
 
