@@ -57,7 +57,10 @@ class Reply(BaseModel):
 
     @classmethod
     def of(cls, inspection: Inspection) -> Self:
-        places, kept = inspection.places, inspection.kept
+        places, kept = (
+            {finding: list(box) for finding, box in inspection.places.items() if box},
+            inspection.kept,
+        )
         return cls(
             **inspection.consignment._asdict(),
             findings=[Doubt(**own._asdict(), place=places.get(own)) for own in inspection.findings],
