@@ -58,6 +58,7 @@ class Split(NamedTuple):
 
     named: int
     suspects: int
+    rest: int
     chance: float
     """How many splits as clean as this one accident would give, among all the words that were tried."""
     is_only_name: bool
@@ -79,7 +80,8 @@ class Split(NamedTuple):
         if self.leaning > (LEANING_IF_PLAIN if poorer > 3 * POORER and self.chance < 1 else LEANING):
             return False
         if text_agrees and min(poorer, better) > 2 * POORER:
-            return self.chance < 1e-3 or 2 * self.suspects > self.named
+            # A common word, such as grass, may be in the background of one shoot, where no text sees it.
+            return self.chance < 1e-3 or self.suspects > max(self.named / 2, self.rest / 10)
         if text_agrees and poorer > POORER and better > POORER / 2:
             return self.chance < 0.05
         if text_agrees and min(poorer, better) > POORER / 2:
@@ -152,7 +154,7 @@ class HabitSearch:
         return listed[applies >= least - 1e-6]
 
     def _split(self, meant: int, given: int, sides: list[Ints], chance: float, is_only_name: bool) -> Split:
-        named, suspects, _ = sides = [side[spread(len(side), SAMPLE)] for side in sides]
+        named, suspects, rest = sides = [side[spread(len(side), SAMPLE)] for side in sides]
         text = [self.queries.text_similarities(side, np.array([meant, given])) for side in sides]
         as_meant = [self._log_odds(meant, side) for side in sides]
         leaning = max(
@@ -165,6 +167,7 @@ class HabitSearch:
         return Split(
             named=len(named),
             suspects=len(suspects),
+            rest=len(rest),
             chance=chance,
             is_only_name=is_only_name,
             leaning=leaning - max(2 * error + 0.5 - LEANING, 0),
