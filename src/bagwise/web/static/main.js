@@ -118,7 +118,7 @@ const poll = oneAtATime(async () => {
   else if (changed("error") && shown.failed) shown.failed();
   else if (changed("revision") || (changed("images") && needs === "indexed")) refresh();
   else if (changed("checks")) shown.reranked?.();
-  if (before.activity && !status.activity) trouble("busy");
+  if (!status.activity) trouble("busy");
   if (changed("edition") || changed("unreadable")) trouble("source", warnings().join("\n"));
 });
 
