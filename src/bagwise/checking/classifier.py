@@ -47,6 +47,11 @@ class NoisyLogistic:
     outlier_rate: float = 0
     """The share of sound cases that look just like faults. No evidence makes a fault surer than it allows."""
 
+    @classmethod
+    def identity(cls) -> Self:
+        """For one feature that is a log likelihood ratio already."""
+        return cls(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
+
     def score(self, features: Floats) -> Floats:
         """The log likelihood ratio s; higher is sounder."""
         return features @ self.weights + self.bias
@@ -101,7 +106,7 @@ class NoisyLogistic:
         """Refit the scale, the bias and the share alone. Where the evidence tells little, the scale falls."""
         if not len(observed) or not len(decoys):
             return self
-        fit = type(self)(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
+        fit = self.identity()
         ours, theirs = self.score(observed)[:, None], self.score(decoys)[:, None]
         fit = fit.refitted(ours, theirs, l2=CALIBRATION_L2, noise_l2=CALIBRATION_L2)
         [scale] = fit.weights.clip(0.05).tolist()

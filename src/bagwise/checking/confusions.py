@@ -79,7 +79,7 @@ def _by_habit(
             is_likely = np.isin(np.arange(tags.shape[0]), each.images[each.probability > 0.5])
             tags = _without(tags, is_likely, each.given)
         pairs, heard, latest = {each[:2] for each in known + found}, csr_array(tags.T), []
-        for habit in search.habits(tags):
+        for habit in search.habits(tags, heard):
             if habit[:2] not in pairs:
                 carriers = np.setdiff1d(row_of(by_word, habit.given), row_of(by_word, habit.meant))
                 probability = search.probabilities(habit, row_of(heard, habit.meant), carriers)

@@ -86,17 +86,23 @@ def similarity_as_copies(
     """For each pair, its similarity if it is one picture, else 0. Below a cosine of `needed` it is not."""
     directions = projection.directions(ours.vectors[first]), projection.directions(theirs.vectors[second])
     cosines = np.einsum("ij,ij->i", *directions).clip(0, 1)
-    if ours.sketches is None or theirs.sketches is None:
+    our_sketches, their_sketches = ours.sketches, theirs.sketches
+    if our_sketches is None or their_sketches is None:
         return np.where(cosines > ALIKE, cosines, 0)
     similarity = np.where(cosines > IDENTICAL, cosines, 0)
     doubtful = np.flatnonzero((cosines > needed) & (similarity == 0))
-    for stride, least in ((2, ROUGHLY_ALIGNED), (1, ALIGNED)):
-        if not len(doubtful):
-            return similarity
-        a, b = ours.sketches[first[doubtful]], theirs.sketches[second[doubtful]]
-        aligned = align(*(rows.reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for rows in (a, b)), stride=stride)
-        doubtful, correlation = doubtful[aligned.correlation > least], aligned.correlation
-    similarity[doubtful] = (correlation[correlation > ALIGNED] + cosines[doubtful]) / 2
+
+    def correlations(pairs: Ints, *, stride: int) -> Floats:
+        if not len(pairs):
+            return np.empty(0, np.float32)
+        a, b = our_sketches[first[pairs]], their_sketches[second[pairs]]
+        return align(
+            *(rows.reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for rows in (a, b)), stride=stride
+        ).correlation
+
+    doubtful = doubtful[correlations(doubtful, stride=2) > ROUGHLY_ALIGNED]
+    aligned = correlations(doubtful, stride=1)
+    similarity[doubtful] = np.where(aligned > ALIGNED, (aligned + cosines[doubtful]) / 2, 0)
     return similarity
 
 

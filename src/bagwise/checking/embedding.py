@@ -35,8 +35,7 @@ class Projection:
     @classmethod
     def of(cls, images: Images) -> Self:
         sample = images.vectors[spread(images.vectors.shape[0], SAMPLE)]
-        # A few images are not centred fully: two would otherwise always be opposites.
-        mean = sample.sum(axis=0) / (len(sample) + 2)
+        mean = damped_mean(sample)
         whole = cls(mean, images.encoder.text_width, np.empty(0))
         return cls(mean, images.encoder.text_width, main_axes(whole.directions(sample), WIDTH))
 
@@ -56,6 +55,11 @@ class Projection:
 
         list(map_on_threads(project, blocks(len(points), 512)))
         return points
+
+
+def damped_mean(vectors: Floats) -> Floats:
+    """A few vectors are not centred fully: two would otherwise always be opposites."""
+    return np.asarray(vectors.sum(axis=0) / (len(vectors) + 2))
 
 
 def main_axes(sample: Floats, width: int) -> Floats:

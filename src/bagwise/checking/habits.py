@@ -98,8 +98,9 @@ class HabitSearch:
     noise_rate: float
     """The share of the tags that are wrong. So many look-alikes carry another word with no habit at all."""
 
-    def habits(self, tags: TagMatrix) -> Iterator[Habit]:
-        by_word, covers = csr_array(tags.T), self.queries.data.words.vectors.hierarchy.covers
+    def habits(self, tags: TagMatrix, by_word: csr_array) -> Iterator[Habit]:
+        """`by_word` is the transpose of `tags`."""
+        covers = self.queries.data.words.vectors.hierarchy.covers
         counts, is_tagged = np.diff(by_word.indptr), np.diff(tags.indptr) > 0
         tried = np.flatnonzero(counts >= LEAST_CARRIERS).tolist()
         for meant in tried:

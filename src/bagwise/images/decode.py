@@ -94,13 +94,8 @@ def orientation(image: Image.Image) -> int:
     """The EXIF orientation, from 1 (as stored) to 8."""
     try:
         value = image.getexif().get(ExifTags.Base.Orientation)
-    except (
-        SyntaxError,
-        ValueError,
-        IndexError,
-        struct.error,
-    ):  # Viewers show an image whose EXIF is garbled.
-        return 1
+    except (SyntaxError, ValueError, IndexError, struct.error):
+        return 1  # Viewers show an image whose EXIF is garbled.
     return int(value) if value is not None and value in TURNS else 1
 
 

@@ -208,7 +208,7 @@ class MissingModel:
             used.features, used.folds, slope, widths=(*HIDDEN, 1), steps=STEPS, noise=NOISE
         )
         scores = networks.held_out(used.features, used.folds)
-        head = NoisyLogistic(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
+        head = NoisyLogistic.identity()
         return cls(networks, head.calibrated(scores[used.is_claimed], scores[used.is_free]))
 
     def __call__(self, candidates: Candidates) -> Floats:

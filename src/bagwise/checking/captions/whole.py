@@ -14,6 +14,7 @@ from scipy.special import expit, logit, softmax
 
 from bagwise.checking.captions.inputs import SURE, Captions, pretrained, share_of_faults, weighed
 from bagwise.checking.classifier import JUDGEABLE, NoisyLogistic, Trial
+from bagwise.checking.embedding import damped_mean
 from bagwise.checking.evidence.base import Features
 from bagwise.core.arrays import Bools, Floats, Ints, blocks, spread, unit
 
@@ -73,7 +74,9 @@ class Feedback:
         meanings = captions.pooled(captions.encoders.meanings(captions.texts))
         pool, images = spread(len(captions), POOL), spread(len(captions.graph.points), POOL)
         vectors = captions.pooled(captions.passage_vectors)
-        return cls(captions, vectors, unit(meanings - _centre(meanings)), pool, images, captions.seen(images))
+        return cls(
+            captions, vectors, unit(meanings - damped_mean(meanings)), pool, images, captions.seen(images)
+        )
 
     def compare(self, caption: Ints, image: Ints) -> Comparison:
         parts = [
@@ -101,7 +104,7 @@ class Feedback:
         is_apart = (groups[self.pool_images] != here) & (groups[self.pool_images] != home)
         fitting, fitted = _attention(to_captions, is_other), _attention(to_images, is_apart)
         cosine = scale * np.vecdot(said, seen)
-        centred = _cosines(said - _centre(others), seen - _centre(self.seen))
+        centred = _cosines(said - damped_mean(others), seen - damped_mean(self.seen))
         features = {
             "cosine": trust * cosine,
             "centred cosine": trust * centred,
@@ -123,7 +126,7 @@ def score_wholes(captions: Captions) -> WholeScores:
     feedback = Feedback.of(captions)
     own = feedback.compare(np.arange(len(captions)), captions.image)
     observed, decoys = weighed(own.features, pretrained()["whole"]), feedback.scores(*draw_decoys(captions))
-    unmoved = NoisyLogistic(np.ones(1, np.float32), 0.0, np.ones(1, np.float32))
+    unmoved = NoisyLogistic.identity()
     model = unmoved.calibrated(observed[:, None], decoys[:, None])
     trial = Trial(observed, decoys, model)
     is_judgeable = bool(trial.denoised(trial.auc()) >= JUDGEABLE)
@@ -167,11 +170,6 @@ def _mutually_best(feedback: Feedback, doubted: Ints) -> tuple[Ints, Ints]:
 
 def _attention(logits: Floats, allowed: Bools) -> Floats:
     return np.asarray(softmax(np.where(allowed, SOFTNESS * logits, np.float32(-1e4)), axis=1) * allowed)
-
-
-def _centre(vectors: Floats) -> Floats:
-    """A few are not centred fully: two would otherwise always be opposites."""
-    return np.asarray(vectors.sum(axis=0) / np.float32(len(vectors) + 2))
 
 
 def _cosines(first: Floats, second: Floats) -> Floats:
