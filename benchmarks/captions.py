@@ -37,8 +37,8 @@ from bagwise.checking.captions.inputs import FILE, weighed
 from bagwise.checking.captions.phrases import try_edits
 from bagwise.checking.captions.rivals import Rivalry
 from bagwise.checking.captions.whole import Feedback, draw_decoys
-from bagwise.checking.graph import NeighbourGraph
-from bagwise.checking.inputs import TagMatrix
+from bagwise.checking.duplicates import NeighbourGraph
+from bagwise.core.sparse import TagMatrix
 from bagwise.encoders import loaded
 from bagwise.encoders.models import user_cache
 from bagwise.project.check.captions import as_arrays, parse

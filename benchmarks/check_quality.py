@@ -15,7 +15,7 @@ import numpy as np
 from common import opened, print_table
 from sklearn.metrics import average_precision_score
 
-from bagwise.checking.pretrained import PretrainedNetwork
+from bagwise.checking.classifier import Head
 from bagwise.core.arrays import unit
 from bagwise.evaluation.faults import FAULTS, plant, recovery
 from bagwise.project.evaluate import checked_with
@@ -127,7 +127,7 @@ def peers(checker, tagged, seeds):
 
 def evidence(checker, tagged, seeds):
     """What is lost where one kind of evidence is held at its usual value, and the weights adapt."""
-    planted, table, usual = plantings(tagged, seeds, ("wrong", "missing")), PretrainedNetwork.table, {}
+    planted, table, usual = plantings(tagged, seeds, ("wrong", "missing")), Head.table, {}
 
     def precision():
         return np.mean([ours(checker, tagged, each).average_precision for each in planted])
@@ -142,7 +142,7 @@ def evidence(checker, tagged, seeds):
             }
             return table(prior, figures | flat)
 
-        with patch.object(PretrainedNetwork, "table", without):
+        with patch.object(Head, "table", without):
             losses.append(whole - precision())
     return [(whole, *(f"{loss:+.3f}" for loss in losses))]
 

@@ -20,8 +20,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from bagwise.checking.checker import TagChecker
-from bagwise.checking.decoys import TrainingPairs
-from bagwise.checking.pretrained import FILE, PretrainedNetwork, pretrained
+from bagwise.checking.classifier import PRIORS, Head, pretrained
+from bagwise.checking.features import TrainingPairs
 from bagwise.findings.claims import Claims
 
 SAMPLES = [
@@ -43,9 +43,9 @@ NETWORKS, UNITS = 3, 24
 class Listener(TagChecker):
     """Keeps the cases and decoys from which it learns."""
 
-    def _heads(self, pairs):
+    def _fit_heads(self, pairs):
         self.pairs_ = pairs
-        return super()._heads(pairs)
+        super()._fit_heads(pairs)
 
 
 def sampled(tagged, images, words, text, rng):
@@ -64,9 +64,9 @@ def sampled(tagged, images, words, text, rng):
 
 
 def fitted(parts, kind, rng):
-    names, sides = list(parts[0].observed[kind]), ([], [])
+    names, sides = list(parts[0].cases[kind][0]), ([], [])
     for each in parts:
-        tables = [np.float32([side[kind][name] for name in names]).T for side in (each.observed, each.decoys)]
+        tables = [np.float32([side[name] for name in names]).T for side in each.cases[kind]]
         count = min(6 * min(map(len, tables)), CASES_PER_SAMPLE)
         for side, table in zip(sides, tables, strict=True):
             side.append(table[rng.choice(len(table), count, replace=count > len(table))])
@@ -85,7 +85,7 @@ def fitted(parts, kind, rng):
         rows = np.column_stack([inner.T / spreads, biases - (centre / spreads) @ inner, worths / NETWORKS])
         units.extend(rows[np.linalg.norm(inner, axis=0) > 0.05])  # The penalty leaves some units unused.
         bias += own_bias / NETWORKS
-    table = PretrainedNetwork(names, np.array(units), None).table(dict(zip(names, cases.T, strict=True)))
+    table = Head(names, np.array(units), None).table(dict(zip(names, cases.T, strict=True)))
     numbers = {"bias": bias, "spreads": table.std(axis=0) + 1e-3, "units": units}
     return {"features": names} | {
         name: np.float64(values).round(4).tolist() for name, values in numbers.items()
@@ -98,7 +98,7 @@ def main():
     )
     parser.add_argument("work")
     parser.add_argument("data", nargs="+", type=Path)
-    parser.add_argument("--out", type=Path, default=Path(str(FILE)))
+    parser.add_argument("--out", type=Path, default=Path(str(PRIORS)))
     args, rng = parser.parse_args(), np.random.default_rng(0)
     warnings.simplefilter("ignore", ConvergenceWarning)
     sets = {data.name: opened(data, args.work).checker.tagged() for data in args.data}
@@ -108,16 +108,16 @@ def main():
         for images, words, draws, text in SAMPLES
     ]
 
-    def parts(networks):
+    def parts(priors):
         return [
-            TrainingPairs.joined([Listener(networks=networks).fit(**draw).pairs_ for draw in draws])
+            TrainingPairs.joined([Listener(priors=priors).fit(**draw).pairs_ for draw in draws])
             for draws in samples
         ]
 
     # The other heads see the first probabilities that this one gives.
     fits = {"applies": fitted(parts(pretrained()), "applies", rng)}
-    second = parts(pretrained() | {"applies": PretrainedNetwork.of(fits["applies"])})
-    fits |= {head: fitted(second, head, rng) for head in second[0].observed if head not in fits}
+    second = parts(pretrained() | {"applies": Head.of(fits["applies"])})
+    fits |= {head: fitted(second, head, rng) for head in second[0].cases if head not in fits}
     sources = [f"{name} ({len(tagged.collection):,} images)" for name, tagged in sets.items()]
     text = json.dumps({"fitted on": sources, "networks": fits}, indent=1)
     draft = args.out.with_suffix(".draft")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bagwise import Project
-from bagwise.checking.inputs import ArrayImages
+from bagwise.checking.checker import ArrayImages
 from bagwise.core.arrays import unit
 from bagwise.core.encoded import Encoder
 from tests.tiny import write_tags

@@ -1,4 +1,7 @@
 import pickle
+import re
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,15 +13,15 @@ from sklearn.metrics import average_precision_score
 
 from bagwise.checking.checker import TagChecker
 from bagwise.checking.classifier import JUDGEABLE
+from bagwise.checking.duplicates import NeighbourGraph
 from bagwise.checking.evidence import base
-from bagwise.checking.hierarchy import Hierarchy
 from bagwise.checking.scores import best_per_image
-from bagwise.checking.words import Words
+from bagwise.checking.words import Hierarchy, Words
 from bagwise.core import parallel
 from bagwise.core.errors import InputError
 from bagwise.core.tags import Vocabulary
 from bagwise.store.snapshot import load_snapshot, save_snapshot
-from tests.synthetic import WORDS, tag_matrix, things_of, vectors_of
+from tests.synthetic import WORDS, images_of, tag_matrix, things_of, vectors_of
 
 SHOWN = things_of(400)
 X, Y = vectors_of(SHOWN, noise=1), tag_matrix(SHOWN).toarray()
@@ -59,6 +62,20 @@ def test_the_scores_are_the_pinned_ones():
     ]
     for probabilities, log_odds in pinned:
         assert_allclose(logit(probabilities[:8]), log_odds, atol=0.05)
+
+
+def test_a_fit_runs_the_files_that_a_newcomer_is_told_to_read():
+    guide = (Path(__file__).parents[2] / "CONTRIBUTING.md").read_text("utf-8")
+    table = re.search(r"\| File \| Does \|.*?\n\n", guide, re.DOTALL)[0]
+    arrays, ran = with_all_inputs(150, 0), set()  # One block, and so one thread.
+    graph = NeighbourGraph.of(images_of(arrays["X"]), arrays["Y"])
+    sys.setprofile(lambda frame, *_: ran.add(Path(frame.f_code.co_filename).as_posix()))
+    try:
+        TagChecker().fit(**arrays, graph=graph)
+    finally:
+        sys.setprofile(None)
+    own = {path.rpartition("/bagwise/")[2] for path in ran if "/bagwise/checking/" in path}
+    assert own == set(re.findall(r"`(checking/.+?)`", table))
 
 
 def test_wrong_tags_are_found_and_counted():

@@ -3,9 +3,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from bagwise.checking.alignment import align
-from bagwise.checking.duplicates import ALIGNED, CANDIDATES, connected
+from bagwise.checking.duplicates import ALIGNED, CANDIDATES, NeighbourGraph, connected
 from bagwise.checking.embedding import WIDTH, Projection
-from bagwise.checking.graph import NeighbourGraph
 from bagwise.core.arrays import unit
 from bagwise.indexing.recipe import sketch
 from tests.synthetic import images_of, tag_matrix, things_of, vectors_of

@@ -3,7 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from bagwise.checking import embedding
-from bagwise.checking.embedding import NeighbourIndex, membership
+from bagwise.checking.embedding import NeighbourIndex
+from bagwise.core.sparse import membership
 from tests.synthetic import things_of, vectors_of
 
 POINTS = vectors_of(things_of(600, each=(1,), kinds=20))

@@ -1,17 +1,16 @@
 """The weights are taught with decoys, so evidence that saw an image's own tags would teach only that leak."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from bagwise.checking.checker import TagChecker
-from bagwise.checking.decoys import decoy_sets, decoy_words
-from bagwise.checking.evidence.base import Block, Queries
-from bagwise.checking.features import BlockFeatures
-from bagwise.checking.hierarchy import Hierarchy
-from bagwise.checking.inputs import Pairs
-from bagwise.checking.pretrained import pretrained
-from bagwise.checking.words import Words
+from bagwise.checking.checker import Inputs, TagChecker
+from bagwise.checking.classifier import pretrained
+from bagwise.checking.features import BlockFeatures, decoy_sets, decoy_words
+from bagwise.checking.words import Hierarchy, Words
+from bagwise.core.sparse import Pairs
 from bagwise.core.tags import Vocabulary
 from tests.synthetic import WIDTH, WORDS, images_of, tag_matrix, things_of, vectors_of
 
@@ -27,14 +26,16 @@ OTHER_WORDS = [word for word in range(12) if word not in SHOWN[0]][:3]
 def features_of_the_first(shown, rows=slice(None)):
     images, tags = images_of(VECTORS[rows], regions=REGIONS[rows], text_width=WIDTH), tag_matrix(shown)
     checker = TagChecker().fit(images, tags, word_vectors=TEXTS)
-    queries = Queries.of(checker.data_, images, checker.graph_.points, tags, group=checker.data_.group)
-    block = Block(queries, np.array([0]), queries.neighbours())
+    queries = Inputs(images, tags, np.ones(len(shown), bool), None).queries(
+        checker.data_, checker.graph_.points
+    )
+    [block] = replace(queries, group=checker.data_.group).take(np.array([0])).map_blocks(lambda block: block)
     return BlockFeatures(block, checker.evidence_, pretrained()["applies"])
 
 
 def evidence_on_the_first(shown, rows=slice(None)):
     """For every word, all the evidence that does not take the image's other tags as given."""
-    return features_of_the_first(shown, rows).alone(Pairs(np.zeros(12, int), np.arange(12))).alone
+    return features_of_the_first(shown, rows).alone(Pairs(np.zeros(12, int), np.arange(12)))[0].alone
 
 
 @pytest.fixture(scope="module")
@@ -60,16 +61,16 @@ def test_no_evidence_sees_the_tags_of_its_copies():
 
 
 def test_a_wrong_tag_has_the_context_that_it_would_have_as_a_decoy():
-    as_tag = features_of_the_first([[*SHOWN[0][:2], OTHER_WORDS[0]], *SHOWN[1:]]).tags
+    as_tag = features_of_the_first([[*SHOWN[0][:2], OTHER_WORDS[0]], *SHOWN[1:]]).tables.tags
     decoy = Pairs(np.array([0]), np.array(OTHER_WORDS[:1]))
     found = features_of_the_first(SHOWN)
-    for name, [value] in found.in_context(found.alone(decoy), np.array([2])).in_context.items():
+    for name, [value] in found.in_context(*found.alone(decoy), np.array([2])).in_context.items():
         assert as_tag.in_context[name][as_tag.pairs.word == OTHER_WORDS[0]] == pytest.approx(value, abs=0.02)
 
 
 def test_agreement_is_the_sum_over_a_words_carriers(checker):
-    scales, [text] = checker.data_.words.scales, (each for each in checker.evidence_ if each.name == "text")
-    standard = (VECTORS[:, WIDTH:] @ LOOKS.T - scales[0]) / scales[1]
+    moments, [text] = checker.data_.words.moments, (each for each in checker.evidence_ if each.name == "text")
+    standard = (VECTORS[:, WIDTH:] @ LOOKS.T - moments.mean) / moments.spread
     assert_allclose(text.agreement_[:12], (standard * tag_matrix(SHOWN).toarray()).sum(axis=0), rtol=1e-4)
 
 

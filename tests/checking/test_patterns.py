@@ -9,10 +9,9 @@ from sklearn.metrics import brier_score_loss, f1_score
 
 from bagwise.checking.checker import TagChecker
 from bagwise.checking.feedback import Verdicts, recalibrated
-from bagwise.checking.hierarchy import Hierarchy
 from bagwise.checking.one_label import USUAL, Likelihood, Options
 from bagwise.checking.scores import PairScores
-from bagwise.checking.words import Words
+from bagwise.checking.words import Hierarchy, Words
 from tests.synthetic import tag_matrix, things_of, vectors_of
 
 SHOWN = things_of(400, each=(1, 2))

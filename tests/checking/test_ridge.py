@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.sparse import csr_array
 
-from bagwise.checking import ridge
-from bagwise.checking.ridge import PENALTY, SHARPNESS, Ridge
+from bagwise.checking import embedding
+from bagwise.checking.embedding import PENALTY, SHARPNESS, Ridge
 from bagwise.core.arrays import unit
 from tests.synthetic import tag_matrix, things_of, vectors_of
 
@@ -27,7 +27,7 @@ def plain(points, targets, landmarks, queries):
 
 @pytest.fixture(params=[2000, 40], ids=["exact", "nystrom"])
 def fitted(request, monkeypatch):
-    monkeypatch.setattr(ridge, "LANDMARKS", request.param)
+    monkeypatch.setattr(embedding, "LANDMARKS", request.param)
     model = Ridge.fit(POINTS, csr_array(TARGETS))
     assert len(model.landmarks) == min(request.param, len(POINTS))
     return model
@@ -51,7 +51,7 @@ def test_leave_one_out_matches_refitting_without_the_image(fitted):
 
 def test_landmarks_come_near_the_exact_regression(monkeypatch):
     exact = predicted_anew(Ridge.fit(POINTS, csr_array(TARGETS)))
-    monkeypatch.setattr(ridge, "LANDMARKS", 60)
+    monkeypatch.setattr(embedding, "LANDMARKS", 60)
     assert np.abs(predicted_anew(Ridge.fit(POINTS, csr_array(TARGETS))) - exact).mean() < 0.03
 
 

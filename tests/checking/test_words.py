@@ -1,8 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from bagwise.checking.hierarchy import Hierarchy
-from bagwise.checking.words import FAMILY_LIKENESS, WordModel, Words
+from bagwise.checking.words import FAMILY_LIKENESS, Hierarchy, WordModel, Words
 from bagwise.core.tags import Vocabulary
 from tests.synthetic import WIDTH, images_of, things_of, vectors_of
 

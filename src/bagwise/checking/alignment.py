@@ -4,6 +4,7 @@ Encoders put a crop no nearer to its original than many unrelated images are, so
 first at tiny grey sketches, which is quick, and then at colours and fine detail, which is sure.
 """
 
+import io
 from functools import cache
 from typing import NamedTuple
 
@@ -65,6 +66,11 @@ def align(first: Floats, second: Floats, *, stride: int = 1) -> Alignment:
     start, size = np.array(windows)[side, :, pairs].transpose(2, 0, 1)
     scale = size / MIDDLE
     return Alignment(np.max(correlations, axis=0).clip(0), side > 0, start - scale * (1 - MIDDLE) / 2, scale)
+
+
+def same_picture(first: bytes, second: bytes) -> bool:
+    """Whether two thumbnails are copies."""
+    return first == second or is_copy(*(Image.open(io.BytesIO(jpeg)) for jpeg in (first, second)))
 
 
 def is_copy(first: Image.Image, second: Image.Image) -> bool:

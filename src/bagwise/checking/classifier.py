@@ -6,21 +6,33 @@ sound cases are e^s times as likely as faults at some evidence, then observed ca
     ((1 − π) e^s + π) / (ε e^s + 1 − ε)
 
 times as likely as decoys. Fitting that, and not e^s, keeps these strays from blunting the weights.
+
+Evidence does not simply add up. Support counts for little if few images carry the word, and a rival only if
+it is the stronger. Most collections are too small to teach that, so each kind of finding has a *head*: a
+small pretrained network, whose output this regression weighs as one more feature.
 """
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit, logit
 
+from bagwise.checking.evidence.base import Features
 from bagwise.core.arrays import Floats, Ints
 
+PRIORS = files(__package__) / "priors.json"
+"""Written by `benchmarks/priors.py`. It names the data sets that it was fitted on."""
 L2 = 100.0
 """How hard the weights, in units of the evidence's usual spread, are held to the prior ones."""
 CALIBRATION_L2 = 3.0
 """The same, for the scale and the logit of the share of faults, when nothing else moves."""
+FREEDOM = 5
+"""A feature that the priors lack is held this many times less tightly to its first weight, which is zero."""
 USUAL_NOISE_RATE = 0.02
 """A curated collection has about this share of wrong tags."""
 MOST_OUTLIERS = 0.25
@@ -69,9 +81,8 @@ class NoisyLogistic:
         If those were `trusted`, what seemed to be their faults were outliers, and new cases have them too.
         """
         rate = max(self.noise_rate, share)
-        return replace(
-            self, noise_rate=rate, outlier_rate=trusted * min(self.noise_rate, MOST_OUTLIERS * rate)
-        )
+        outliers = min(self.noise_rate, MOST_OUTLIERS * rate) if trusted else 0
+        return replace(self, noise_rate=rate, outlier_rate=outliers)
 
     def refitted(self, observed: Floats, decoys: Floats, *, l2: float = L2, noise_l2: float = 1.0) -> Self:
         """Move the weights, the bias and the share as far as the cases warrant."""
@@ -80,14 +91,9 @@ class NoisyLogistic:
         cases = np.concatenate([observed, decoys], dtype=np.float32)
         centre = cases.mean(axis=0)
         design = np.column_stack([(cases - centre) / self.spreads, np.ones(len(cases), np.float32)])
-        prior = np.array(
-            [
-                *self.weights * self.spreads,
-                self._plausible_bias(observed) + centre @ self.weights,
-                *logit([self.noise_rate, self.decoy_noise_rate]),
-            ],
-            np.float32,
-        )
+        bias = self._plausible_bias(observed) + centre @ self.weights
+        rates = self.noise_rate, self.decoy_noise_rate
+        prior = np.array([*self.weights * self.spreads, bias, *logit(rates)], np.float32)
         penalty = np.array([*[l2] * len(centre), 1, noise_l2, 1], np.float32)
         *weights, bias, share, accidents = _minimised(design, len(observed), prior, penalty).tolist()
         raw = np.array(weights, np.float32) / self.spreads
@@ -106,13 +112,11 @@ class NoisyLogistic:
         """Refit the scale, the bias and the share alone. Where the evidence tells little, the scale falls."""
         if not len(observed) or not len(decoys):
             return self
-        fit = self.identity()
         ours, theirs = self.score(observed)[:, None], self.score(decoys)[:, None]
-        fit = fit.refitted(ours, theirs, l2=CALIBRATION_L2, noise_l2=CALIBRATION_L2)
+        fit = self.identity().refitted(ours, theirs, l2=CALIBRATION_L2, noise_l2=CALIBRATION_L2)
         [scale] = fit.weights.clip(0.05).tolist()
-        return replace(
-            fit, weights=scale * self.weights, bias=scale * self.bias + fit.bias, spreads=self.spreads
-        )
+        weights, bias = scale * self.weights, scale * self.bias + fit.bias
+        return replace(fit, weights=weights, bias=bias, spreads=self.spreads)
 
 
 def _minimised(design: Floats, observed: int, prior: Floats, penalty: Floats) -> Floats:
@@ -140,19 +144,91 @@ def _minimised(design: Floats, observed: int, prior: Floats, penalty: Floats) ->
         gradient = slopes.T @ ((predicted - is_observed) / deviation) + penalty * (parameters - prior)
         step = np.linalg.solve(slopes.T @ slopes + np.diag(penalty), gradient)
         step /= max(np.abs(step).max(), 1)
-        trials = (parameters - step / 2**halvings for halvings in range(8))
-        better = next(
-            ((trial, result) for trial in trials if (result := evaluate(trial))[0] < loss - 0.05), None
-        )
-        if better is None:
+        for halvings in range(8):
+            if (result := evaluate(trial := parameters - step / 2**halvings))[0] < loss - 0.05:
+                break
+        else:
             break
-        parameters, (loss, predicted, sound, stray) = better
+        parameters, (loss, predicted, sound, stray) = trial, result
     return parameters
 
 
 def _log_add(values: Floats, constant: float) -> Floats:
     """`np.logaddexp`, which is not vectorised."""
     return np.maximum(values, constant) + np.log(1 + np.exp(-np.minimum(np.abs(values - constant), 30)))
+
+
+@dataclass(frozen=True)
+class Head:
+    """The classifier of one kind of finding."""
+
+    inputs: list[str]
+    """The features that the network reads."""
+    units: Floats
+    """A row per hidden unit: its weight for each input, its bias, and its weight in the output."""
+    model: NoisyLogistic
+    """Of the inputs, the output, and then the `extra` features."""
+    extra: Sequence[str] = ()
+    centre: Floats | float = 0
+    """Of the table: half-way between the usual case and the usual decoy."""
+
+    @classmethod
+    def of(cls, saved: dict[str, Any]) -> Self:
+        """At first only the network's output counts."""
+        units, spreads = (np.array(saved[name], np.float32) for name in ("units", "spreads"))
+        output_alone = np.eye(len(spreads), dtype=np.float32)[-1]
+        return cls(saved["features"], units, NoisyLogistic(output_alone, saved["bias"], spreads))
+
+    def refitted(self, observed: Features, decoys: Features, *, calibrate: bool) -> tuple[Self, "Trial"]:
+        """With the weights that a collection teaches. Features that the network lacks start at zero."""
+        head, prior = replace(self, extra=self.unknown(observed)), self.model
+        ours, theirs = head.table(observed), head.table(decoys)
+        cases = np.vstack([ours, theirs, np.zeros_like(ours, shape=(1, ours.shape[1]))])
+        spreads = np.append(prior.spreads, cases[:, len(prior.spreads) :].std(axis=0) / FREEDOM + 1e-3)
+        prior = replace(prior, weights=np.pad(prior.weights, (0, len(head.extra))), spreads=spreads)
+        model = prior.refitted(ours, theirs)
+        model = model.calibrated(ours, theirs) if calibrate else model
+        centre = np.mean([side.sum(axis=0) / max(len(side), 1) for side in (ours, theirs)], axis=0)
+        return replace(head, model=model, centre=centre), Trial(model.score(ours), model.score(theirs), model)
+
+    def expecting(self, noise_rate: float) -> Self:
+        return replace(self, model=replace(self.model, noise_rate=noise_rate))
+
+    def unknown(self, features: Features) -> list[str]:
+        return [name for name in features if name not in self.inputs]
+
+    def table(self, features: Features) -> Floats:
+        """One row per case, in the order of the model's weights."""
+        inputs = np.array([features[name] for name in self.inputs], np.float32)
+        weights, biases, outer = np.hsplit(self.units, [-2, -1])
+        output = outer.T @ np.maximum(weights @ inputs + biases, 0)
+        return np.vstack([inputs, output, *(features[name] for name in self.extra)], dtype=np.float32).T
+
+    def probability(self, features: Features) -> Floats:
+        return self.model.probability(self.table(features))
+
+    def explained(self, features: Features, evidence: Sequence[str]) -> tuple[Floats, Ints]:
+        """The probabilities, and which `evidence` moved each most towards its side of 0.5, or −1.
+
+        That goes by gradient × input. A feature's name is that of its evidence, a slash, and its own.
+        """
+        table, count = self.table(features), len(self.inputs)
+        weights, biases, outer = np.hsplit(self.units, [-2, -1])
+        gradient = ((table[:, :count] @ weights.T + biases.T > 0) * outer.T) @ weights
+        probability, slopes = self.model.probability(table), np.tile(self.model.weights, (len(table), 1))
+        slopes[:, :count] += self.model.weights[count] * gradient
+        sources = np.array([name.partition("/")[0] for name in (*self.inputs, "", *self.extra)])
+        moved = (slopes * (self.centre - table)) @ np.float32(sources[:, None] == evidence)
+        moved[probability <= 0.5] *= -1
+        return probability, np.where(moved.max(axis=1) > 0, moved.argmax(axis=1), -1)
+
+
+@cache
+def pretrained() -> dict[str, Head]:
+    """The heads for `wrong`, `missing` and `mismatch`, and two more. `unseen` stands in for `wrong` where no
+    other image carries the word, and `applies` says whether a word applies whatever the tags are.
+    """
+    return {name: Head.of(saved) for name, saved in json.loads(PRIORS.read_bytes())["networks"].items()}
 
 
 class Trial(NamedTuple):

@@ -1,27 +1,26 @@
-"""Near-copies: twins, bursts and augmented exports.
+"""Near-copies, such as twins, bursts and augmented exports: from candidates to groups.
 
 They share their mistakes, so a likely pair counts as one example. Only a confirmed one is reported.
 """
 
-import io
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from PIL import Image
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from bagwise.checking.alignment import align, is_copy
-from bagwise.checking.embedding import Neighbours, Projection
-from bagwise.checking.inputs import Images, TagMatrix
+from bagwise.checking.alignment import align
+from bagwise.checking.embedding import NeighbourIndex, Neighbours, Projection
 from bagwise.core.arrays import Bools, Floats, Ints, blocks
-from bagwise.core.encoded import SKETCH_SIDE
+from bagwise.core.encoded import SKETCH_SIDE, Images
 from bagwise.core.parallel import map_on_threads
+from bagwise.core.sparse import TagMatrix
 
-CANDIDATES = 4
-"""A copy is nearly always among an image's nearest few."""
+CANDIDATES, NEAREST = 4, 16
+"""A copy is nearly always among an image's nearest few, and in an augmented export among these many."""
 WORTH_A_LOOK = 0.75
 """The cosine from which sketches are aligned. Most crops stay above it, and most other images below."""
 WORTH_A_LOOK_IF_TAGGED_ALIKE, IF_COPIES_ARE_COMMON = 0.5, 0.4
@@ -36,6 +35,8 @@ IDENTICAL = 0.999
 """The cosine from which they are, whatever the sketches say: a blank one aligns with nothing."""
 ALIKE = 0.98
 """The same, for vectors that come without sketches."""
+SAME_SCENE = 0.92
+"""Images this alike, with one tag set, count as a burst or a turned copy, which sketches miss."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,47 @@ class Copies:
     similarity: Floats
 
 
-def find_copies(images: Images, projection: Projection, near: Neighbours, tags: TagMatrix) -> Copies:
-    """Look closely at each image's nearest few; and at all of `near`, if many of those were copies."""
-    few = Neighbours(near.positions[:, :CANDIDATES], near.similarities[:, :CANDIDATES])
-    copies = _among(images, projection, few, tags, WORTH_A_LOOK_IF_TAGGED_ALIKE)
-    if len(np.unique(copies.first)) < COMMON * tags.shape[0]:
-        return copies
-    return _among(images, projection, near, tags, IF_COPIES_ARE_COMMON)
+@dataclass(frozen=True)
+class NeighbourGraph:
+    """What the images of a collection say about each other, before any word is weighed."""
+
+    projection: Projection
+    points: Floats
+    near: Neighbours
+    copies: Copies
+    groups: Ints
+    """Images with the same number may not vouch for each other."""
+
+    @classmethod
+    def of(
+        cls, images: Images, tags: TagMatrix, groups: Ints | None = None, projection: Projection | None = None
+    ) -> Self:
+        """Images with one number in `groups` stay together. `projection` is by default their own."""
+        projection = projection or Projection.of(images)
+        points = projection.points(images.vectors)
+        everyone = np.arange(len(points))
+        near = NeighbourIndex.of(points).search(points, NEAREST, skip=everyone)
+        few = near.take(np.s_[:, :CANDIDATES])
+        copies = _copies_among(images, projection, few, tags, WORTH_A_LOOK_IF_TAGGED_ALIKE)
+        if len(np.unique(copies.first)) >= COMMON * len(points):
+            copies = _copies_among(images, projection, near, tags, IF_COPIES_ARE_COMMON)
+
+        # Copies with no tag in common cannot vouch for each other, and may well speak against each other.
+        first, second = tags[copies.first], tags[copies.second]
+        vouching = ((first * second).sum(axis=1) > 0) | (first.sum(axis=1) * second.sum(axis=1) == 0)
+        close, rank = np.nonzero(near.similarities > SAME_SCENE)
+        scenes = np.stack([close, near.positions[close, rank]])
+        given = everyone if groups is None else groups
+        _, first_of_group, group = np.unique(given, return_index=True, return_inverse=True)
+        links = [
+            np.stack([copies.first, copies.second])[:, vouching],
+            scenes[:, tagged_alike(tags, *scenes)],
+            np.stack([everyone, first_of_group[group]]),
+        ]
+        return cls(projection, points, near, copies, connected(len(points), *np.hstack(links)))
 
 
-def _among(
+def _copies_among(
     images: Images, projection: Projection, near: Neighbours, tags: TagMatrix, if_alike: float
 ) -> Copies:
     first, rank = np.nonzero(near.similarities > 0.8 * if_alike)
@@ -66,9 +98,7 @@ def _among(
     first, second, needed = first[possible], second[possible], needed[possible]
 
     def compare(block: slice) -> Floats:
-        return similarity_as_copies(
-            images, first[block], images, second[block], projection, needed=needed[block]
-        )
+        return similarity_as_copies(images, first[block], images, second[block], projection, needed[block])
 
     similarity = np.concatenate([np.empty(0), *map_on_threads(compare, blocks(len(first), 64))])
     return Copies(first[similarity > 0], second[similarity > 0], similarity[similarity > 0])
@@ -80,7 +110,6 @@ def similarity_as_copies(
     theirs: Images,
     second: Ints,
     projection: Projection,
-    *,
     needed: Floats | float = WORTH_A_LOOK,
 ) -> Floats:
     """For each pair, its similarity if it is one picture, else 0. Below a cosine of `needed` it is not."""
@@ -95,20 +124,13 @@ def similarity_as_copies(
     def correlations(pairs: Ints, *, stride: int) -> Floats:
         if not len(pairs):
             return np.empty(0, np.float32)
-        a, b = our_sketches[first[pairs]], their_sketches[second[pairs]]
-        return align(
-            *(rows.reshape(-1, SKETCH_SIDE, SKETCH_SIDE) for rows in (a, b)), stride=stride
-        ).correlation
+        sketches = np.stack([our_sketches[first[pairs]], their_sketches[second[pairs]]])
+        return align(*sketches.reshape(2, -1, SKETCH_SIDE, SKETCH_SIDE), stride=stride).correlation
 
     doubtful = doubtful[correlations(doubtful, stride=2) > ROUGHLY_ALIGNED]
     aligned = correlations(doubtful, stride=1)
     similarity[doubtful] = np.where(aligned > ALIGNED, (aligned + cosines[doubtful]) / 2, 0)
     return similarity
-
-
-def same_picture(first: bytes, second: bytes) -> bool:
-    """Whether two thumbnails are copies."""
-    return first == second or is_copy(*(Image.open(io.BytesIO(jpeg)) for jpeg in (first, second)))
 
 
 def originals(candidates: Copies, confirm: Callable[[int, int], bool], *, splits: Ints) -> Ints:

@@ -1,14 +1,18 @@
-"""The space in which a collection's images are compared, and the search for nearest neighbours in it."""
+"""The space in which a collection's images are compared, and the two ways to consult the similar ones in it:
+nearest neighbours, and kernel ridge regression.
+"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
-from bagwise.checking.inputs import Images
 from bagwise.core.arrays import Floats, Ints, Rows, blocks, highest, spread, unit
+from bagwise.core.encoded import Images
 from bagwise.core.parallel import map_on_threads
+from bagwise.core.sparse import membership, row_of
 
 WIDTH = 320
 """Past this many axes the scores stop improving, and every later step is linear in it."""
@@ -20,6 +24,12 @@ CELL_SIZE, PROBES = 1000, 4
 """A larger collection is cut into cells, of which a query searches a few: time is then nearly linear."""
 PAIRS_PER_BLOCK = 1 << 20
 """Their similarities fit in a core's cache."""
+SHARPNESS, PENALTY = 1.0, 0.5
+"""A wide kernel, since the encoders have made words nearly linear. Both suit every set that was tried."""
+LANDMARKS = 2000
+"""Up to this many images the regression is exact. Past it, Nyström's method keeps the time linear."""
+LARGE, LANDMARKS_IF_LARGE = 4000, 1200
+"""Past `LARGE` images, each has near neighbours to speak for the details, and fewer landmarks do."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +45,8 @@ class Projection:
     @classmethod
     def of(cls, images: Images) -> Self:
         sample = images.vectors[spread(images.vectors.shape[0], SAMPLE)]
-        mean = damped_mean(sample)
-        whole = cls(mean, images.encoder.text_width, np.empty(0))
-        return cls(mean, images.encoder.text_width, main_axes(whole.directions(sample), WIDTH))
+        whole = cls(damped_mean(sample), images.encoder.text_width, np.empty(0))
+        return replace(whole, axes=main_axes(whole.directions(sample), WIDTH))
 
     def directions(self, vectors: Floats) -> Floats:
         """Unit vectors at full width."""
@@ -92,6 +101,14 @@ class Neighbours(NamedTuple):
     positions: Ints
     similarities: Floats
 
+    @property
+    def familiarity(self) -> Floats:
+        """How like its three nearest images each query is. The odd ones score low."""
+        return self.similarities[:, :3].clip(0).mean(axis=1)
+
+    def take(self, where: Ints | tuple[slice, slice]) -> "Neighbours":
+        return Neighbours(self.positions[where], self.similarities[where])
+
 
 @dataclass(frozen=True)
 class NeighbourIndex:
@@ -132,17 +149,6 @@ class NeighbourIndex:
         return found
 
 
-def membership(groups: Ints, count: int) -> csr_array:
-    """Shape (count, items): a one where an item is in a group. An item of group −1 is in none."""
-    items = np.flatnonzero(groups >= 0)
-    return csr_array((np.ones(len(items), np.float32), (groups[items], items)), shape=(count, len(groups)))
-
-
-def row_of(matrix: csr_array, row: int) -> Ints:
-    """The columns that are filled in one row."""
-    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
-
-
 def _nearest(queries: Rows, points: Floats, count: int) -> Neighbours:
     found = _none(queries.shape[0], min(count, len(points)))
 
@@ -157,3 +163,73 @@ def _nearest(queries: Rows, points: Floats, count: int) -> Neighbours:
 
 def _none(queries: int, count: int) -> Neighbours:
     return Neighbours(np.zeros((queries, count), np.int32), np.full((queries, count), -1, np.float32))
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """Kernel ridge regression, whose leave-one-out prediction has a closed form.
+
+    With K = exp(SHARPNESS (x·y − 1)), it minimises ‖Y − K_nm A − b‖² + PENALTY tr(Aᵀ K_mm A). This is
+    MIRRORING, corrected: every image speaks for every word, but similar images are not counted twice.
+    """
+
+    landmarks: Floats
+    offset: Floats
+    whitener: Floats
+    """Maps kernel values to features whose dot products are the entries of the hat matrix."""
+    weights: Floats
+    means: Floats
+    count: int
+
+    @classmethod
+    def fit(cls, points: Floats, targets: csr_array, *, most_landmarks: int | None = None) -> Self:
+        count = most_landmarks or (LANDMARKS if len(points) <= LARGE else LANDMARKS_IF_LARGE)
+        landmarks = points[spread(len(points), count)]
+        among = _kernel(landmarks, landmarks)
+        offset = among.mean(axis=0)  # Near the true mean, so that float32 suffices for the products.
+
+        def products(block: slice) -> tuple[Floats, Floats, Floats]:
+            values = _kernel(points[block], landmarks) - offset
+            return values.T @ values, targets[block].T @ values, values.sum(axis=0)
+
+        gram, crossed = PENALTY * among.astype(np.float64), np.zeros((targets.shape[1], len(landmarks)))
+        drift = np.zeros(len(landmarks))
+        for parts in map_on_threads(products, blocks(len(points), min(len(points) // 4 + 1, 4096))):
+            for total, part in zip((gram, crossed, drift), parts, strict=True):
+                total += part
+        means = targets.sum(axis=0, dtype=np.float64) / len(points)
+        gram -= np.outer(drift, drift / len(points))
+        crossed -= np.outer(means, drift)
+        whitener = lapack.dtrtri(_cholesky(gram))[0].astype(np.float32)
+        weights = whitener.T @ crossed.T.astype(np.float32)
+        centre = (offset + drift / len(points)).astype(np.float32)
+        return cls(landmarks, centre, whitener, weights, means.astype(np.float32), len(points))
+
+    def features(self, points: Floats) -> Floats:
+        """Shape (points, landmarks). The prediction is `features @ weights + means`."""
+        return (_kernel(points, self.landmarks) - self.offset) @ self.whitener
+
+    def predict(self, points: Floats, *, without: Floats, fitted: Floats) -> Floats:
+        """Shape (points, targets). A point whose `fitted` is 1 was in the fit with the targets in
+        `without`, and is predicted as if it had not been.
+        """
+        features = self.features(points)
+        leverage = np.minimum(np.einsum("ij,ij->i", features, features) + 1 / self.count, 0.999) * fitted
+        predicted = features @ self.weights
+        predicted += self.means - leverage[:, None] * without
+        predicted /= 1 - leverage[:, None]
+        return predicted
+
+
+def _cholesky(gram: Floats) -> Floats:
+    """Where landmarks coincide, rounding makes the matrix indefinite; the more so, the more of them do."""
+    for jitter in (1e-4, 1e-3, 1e-2, 1e-1, 1):
+        gram[np.diag_indices_from(gram)] += jitter * gram.diagonal().mean()
+        factor, failed = lapack.dpotrf(gram)
+        if not failed:
+            break
+    return np.asarray(factor)
+
+
+def _kernel(a: Floats, b: Floats) -> Floats:
+    return np.exp(SHARPNESS * (a @ b.T - 1))

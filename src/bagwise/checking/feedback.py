@@ -5,7 +5,8 @@ section 3.4). Tags share an error as far as they were doubted alike, and more so
 similar images. So verdicts on flagged tags do not move those that nobody doubts.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,9 @@ from scipy.special import expit
 
 from bagwise.checking.classifier import log_odds
 from bagwise.checking.evidence.base import Queries
-from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.scores import PairScores, Scores
 from bagwise.core.arrays import Floats, Ints, blocks, spread
+from bagwise.core.sparse import TagMatrix
 
 REACH = 3
 """In log odds: a verdict at a probability of 0.95 still says something about those at 0.5."""
@@ -46,6 +47,10 @@ class Verdicts(NamedTuple):
         ones, columns = np.ones(len(tags), np.float32), [word for _, word in tags]
         return cls(images, TagMatrix((ones, (rows, columns)), shape=(len(images), words)), is_wrong)
 
+    def reviewed(self, queries: Queries, score: Callable[[Queries], Scores]) -> "Reviewed":
+        before = queries.retagged(self.images, self.tags)
+        return Reviewed(before, score(before), self.is_wrong)
+
 
 class Reviewed(NamedTuple):
     """The same images, and how they are judged with those tags."""
@@ -53,6 +58,12 @@ class Reviewed(NamedTuple):
     queries: Queries
     scores: Scores
     is_wrong: Floats
+
+    def applied_to(self, scores: Scores) -> Scores:
+        """The scores of the whole collection, recalibrated."""
+        before = self.scores.tags._replace(image=self.queries.positions[self.scores.tags.image])
+        probability = recalibrated(scores.tags, before, self.is_wrong, self.queries.points)
+        return replace(scores, tags=scores.tags._replace(probability=probability))
 
 
 class _Tags(NamedTuple):

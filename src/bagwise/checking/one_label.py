@@ -20,9 +20,9 @@ from scipy.special import expit, logit
 from bagwise.checking.classifier import log_odds
 from bagwise.checking.evidence.base import Queries
 from bagwise.checking.feedback import Reviewed
-from bagwise.checking.inputs import Pairs, look_up
 from bagwise.checking.scores import Scores, best_per_image
 from bagwise.core.arrays import Floats, Ints, blocks, spread
+from bagwise.core.sparse import Pairs, look_up
 
 OPTIONS, LEAST_LIKELY = 12, 1e-4
 """An image's label and its likeliest other classes. Each of the rest is taken to be this unlikely."""

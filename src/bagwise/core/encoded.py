@@ -1,12 +1,13 @@
-"""What is kept of one image, and what made it."""
+"""What is kept of images, and what made it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bagwise.core.arrays import Floats, Ints
+from bagwise.core.arrays import Floats, Ints, Rows
+from bagwise.core.bags import Bags
 
 SKETCH_SIDE = 32
 """Enough to align two copies by, at a kilobyte an image."""
@@ -49,3 +50,24 @@ class Encoded:
     thumbnail: bytes = b""
     sketch: bytes = b""
     """The image as 32 × 32 grey levels, by which copies are known."""
+
+
+@runtime_checkable
+class Images(Protocol):
+    """Many encoded images, which may be too many to load whole."""
+
+    @property
+    def vectors(self) -> Rows: ...
+
+    @property
+    def sketches(self) -> Rows | None: ...
+
+    @property
+    def encoder(self) -> Encoder: ...
+
+    def bags(self, positions: slice | Ints) -> Bags: ...
+
+
+def widths(images: Images) -> tuple[int, int, int]:
+    """Of the vectors, the regions, and their part in the space of words."""
+    return images.vectors.shape[1], images.bags(slice(0, 1)).vectors.shape[1], images.encoder.text_width

@@ -9,9 +9,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from bagwise.checking.inputs import TagMatrix
 from bagwise.core.arrays import Bools, Ints
 from bagwise.core.findings import Finding
+from bagwise.core.sparse import TagMatrix
 from bagwise.core.tags import Annotation, Tagging, TagSets, Vocabulary
 from bagwise.core.words import word_key
 

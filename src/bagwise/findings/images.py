@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bagwise.checking.duplicates import Copies, originals, same_picture, tagged_alike
-from bagwise.checking.graph import familiarity
+from bagwise.checking.alignment import same_picture
+from bagwise.checking.duplicates import Copies, originals, tagged_alike
 from bagwise.checking.quality import find_defects
 from bagwise.core.findings import Explanation, Finding, Flag, Section
 from bagwise.findings.explain import examples, explain_image
@@ -66,7 +66,7 @@ class ImageFindings:
 
     def _unusual(self) -> Iterator[Finding]:
         result, images = self._result, self._images
-        familiar, usual = familiarity(result.near), np.sort(familiarity(result.basis_graph.near))
+        familiar, usual = result.near.familiarity, np.sort(result.basis_graph.near.familiarity)
         # Ties take the lower rank: among images that are all the same, none is odd.
         as_odd = np.searchsorted(usual, familiar, side="right") - (not result.has_reference)
         rank = 1 - as_odd / len(usual)

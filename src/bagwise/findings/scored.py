@@ -4,12 +4,11 @@ from typing import Protocol
 
 from bagwise.checking.checker import TagChecker
 from bagwise.checking.classifier import Reliability
-from bagwise.checking.duplicates import Copies
+from bagwise.checking.duplicates import Copies, NeighbourGraph
 from bagwise.checking.embedding import Neighbours
-from bagwise.checking.graph import NeighbourGraph
-from bagwise.checking.inputs import Images
 from bagwise.checking.scores import Scores
 from bagwise.core.arrays import Bools, Ints
+from bagwise.core.encoded import Images
 from bagwise.core.tags import Tagging
 from bagwise.findings.claims import Answered, Claims
 

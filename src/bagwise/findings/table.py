@@ -28,17 +28,20 @@ from bagwise.findings.rows import (
     YES,
     Cause,
     Rows,
+    Taught,
     is_among,
     is_kind,
     is_minor,
     is_same_fault,
+    judged_words,
+    mark_repeats,
     move_threshold,
     ranked,
     rows_of,
+    tag_rows,
 )
 from bagwise.findings.scored import Scored
 from bagwise.findings.summary import Summary, summarise, word_summaries
-from bagwise.findings.tags import Taught, judged_words, mark_repeats, tag_rows
 
 ROWS_PER_BLOCK = 50_000
 """Rows that are spelled out at once, so that a million never stand in memory as text."""

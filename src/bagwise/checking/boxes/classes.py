@@ -14,10 +14,10 @@ from bagwise.checking.boxes.geometry import areas, box_weights, coverage, inters
 from bagwise.checking.boxes.inputs import TRULY_FAULTY, BoxedImage, drawn_to_usual, log_sides, selected
 from bagwise.checking.boxes.noise import NoiseModel
 from bagwise.checking.classifier import roc_aucs
-from bagwise.checking.embedding import membership, row_of
-from bagwise.checking.ridge import Ridge
+from bagwise.checking.embedding import Ridge
 from bagwise.core.arrays import Floats, Ints, spread, unit
 from bagwise.core.parallel import map_on_threads
+from bagwise.core.sparse import membership, row_of
 
 SIZE_SHARE = 0.15
 """Of the likeness of two boxes, what their size and shape decide."""

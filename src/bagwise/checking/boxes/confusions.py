@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bagwise.checking.classifier import roc_auc
-from bagwise.checking.embedding import membership
 from bagwise.core.arrays import Floats, Ints
+from bagwise.core.sparse import membership
 
 LEAST_BOXES, LEAST_SHARE = 8, 0.15
 """Fewer boxes are no pattern, and a smaller share of a class does not mislead the ridge."""

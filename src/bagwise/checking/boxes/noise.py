@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import softmax
 
 from bagwise.checking.classifier import USUAL_NOISE_RATE
-from bagwise.checking.embedding import membership
 from bagwise.core.arrays import Floats, Ints
+from bagwise.core.sparse import membership
 
 ROUNDS = 12
 """Of expectation and maximisation. The rate of faults has settled by then."""

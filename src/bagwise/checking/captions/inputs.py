@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from bagwise.checking.embedding import membership
+from bagwise.checking.duplicates import NeighbourGraph
 from bagwise.checking.evidence.base import Features
-from bagwise.checking.graph import NeighbourGraph
-from bagwise.checking.inputs import Images
 from bagwise.core.arrays import Floats, Ints, blocks, unit
+from bagwise.core.encoded import Images
+from bagwise.core.sparse import membership
 
 Encode = Callable[[Sequence[str]], Floats]
 FILE = files(__package__) / "priors.json"

@@ -12,13 +12,10 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from bagwise.checking.captions.inputs import Captions
-from bagwise.checking.embedding import membership
 from bagwise.checking.evidence.base import Features, TrainingSet
-from bagwise.checking.hierarchy import Hierarchy
-from bagwise.checking.inputs import look_up
-from bagwise.checking.words import WordModel, Words
+from bagwise.checking.words import Hierarchy, WordModel, Words
 from bagwise.core.arrays import Floats, Ints, blocks, highest
-from bagwise.core.tags import Vocabulary
+from bagwise.core.sparse import look_up, membership
 
 RIVALS = 20
 """For each word. Further ones could seldom stand in its place."""
@@ -128,7 +125,7 @@ class Rivalry:
     def of(cls, captions: Captions) -> Self:
         names, slots, total = _slots(captions)
         looks, meanings = captions.encoders.looks(names), captions.encoders.meanings(names)
-        vectors = Words(looks=looks, meanings=meanings, hierarchy=Hierarchy.of(names, Vocabulary()))
+        vectors = Words(looks=looks, meanings=meanings, hierarchy=Hierarchy.flat(len(names)))
         words = WordModel.of(vectors, captions.images)
         usage = Usage.of(captions, slots, (len(names), total))
         return cls(captions, names, slots, words, usage, *_rivals(words, usage))
@@ -171,11 +168,11 @@ class Rivalry:
         whole, best, there = np.empty((3, *candidates.shape), np.float32)
         by_image = membership(row, len(images))
         for at, mine in enumerate(np.split(by_image.indices, by_image.indptr[1:-1])):
-            whole[mine] = words.vectors.looks[candidates[mine]] @ seen[at]
+            whole[mine] = words.looks[candidates[mine]] @ seen[at]
             regions = words.region_similarities(bags[at], candidates[mine])
             attention = softmax(scale * words.region_similarities(bags[at], subject[mine]), axis=1)
             best[mine], there[mine] = regions.max(axis=2), np.einsum("swr,sr->sw", regions, attention)
-        usual, _, usual_best, _ = words.scales[:, candidates]
+        usual, usual_best = words.moments.mean[candidates], words.moments.region_mean[candidates]
         return {
             "image": scale * whole,
             "usual": scale * usual * self.captions.trust,
@@ -216,7 +213,7 @@ class Rivalry:
 def _rivals(words: WordModel, usage: Usage) -> tuple[Ints, Floats]:
     count, rivals, likeness = len(usage.counts), [], []
     for block in blocks(count, 1000):
-        in_spaces = [space[block] @ space[:COMMON].T for space in (words.vectors.meanings, words.contrasts)]
+        in_spaces = [space[block] @ space[:COMMON].T for space in (words.meanings, words.contrasts)]
         alike = np.stack([*in_spaces, usage.likeness(block)])
         merit = np.tensordot(LIKENESS_WEIGHTS, alike, 1) + COUNT_WEIGHT * np.log(usage.counts[:COMMON])
         merit[np.arange(count)[block, None] == np.arange(merit.shape[1])] = -np.inf

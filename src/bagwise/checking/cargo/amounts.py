@@ -13,9 +13,9 @@ from scipy import ndimage
 from scipy.special import ndtr, ndtri
 
 from bagwise.checking.cargo.goods import belonging
-from bagwise.checking.embedding import membership
 from bagwise.core.arrays import Bools, Floats, Ints, blocks, spread, unit
 from bagwise.core.encoded import Encoder
+from bagwise.core.sparse import membership
 
 ENOUGH = 5
 """Other consignments of a series. With fewer, its level is a guess."""

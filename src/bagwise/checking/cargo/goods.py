@@ -16,9 +16,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from bagwise.checking.embedding import Projection, main_axes
-from bagwise.checking.inputs import Images, TagMatrix
 from bagwise.core.arrays import Floats, Ints, blocks, spread, unit
 from bagwise.core.bags import Bags
+from bagwise.core.encoded import Images
+from bagwise.core.sparse import TagMatrix
 
 WIDTH = 320
 SCANS_FOR_AXES = 200

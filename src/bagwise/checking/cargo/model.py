@@ -18,10 +18,10 @@ from bagwise.checking.cargo.amounts import (
 )
 from bagwise.checking.cargo.goods import GoodsModel, belonging
 from bagwise.checking.cargo.risk import Tail
-from bagwise.checking.embedding import row_of
-from bagwise.checking.inputs import Images, TagMatrix
 from bagwise.core.arrays import Bools, Floats, Ints, highest, spread, unit
 from bagwise.core.bags import Bags
+from bagwise.core.encoded import Images
+from bagwise.core.sparse import TagMatrix, row_of
 
 FAMILIAR = 3
 """With fewer other consignments of a word, the archive does not know all the ways that it looks."""

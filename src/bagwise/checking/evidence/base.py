@@ -4,21 +4,24 @@ A feature is computed in the same way for a real tag and for a decoy, with the i
 it saw the image's own tags, the weights would learn that leak and nothing else.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from bagwise.checking.embedding import NeighbourIndex, Neighbours, membership
-from bagwise.checking.inputs import Images, Pairs, TagMatrix, as_probabilities, look_up, resized
-from bagwise.checking.ridge import Ridge
+from bagwise.checking.embedding import NeighbourIndex, Neighbours, Ridge
 from bagwise.checking.words import WordModel, Words
-from bagwise.core.arrays import Bools, Floats, Ints, blocks
+from bagwise.core.arrays import Bools, Floats, Ints
 from bagwise.core.bags import Bags
+from bagwise.core.encoded import Images
+from bagwise.core.parallel import map_on_threads
+from bagwise.core.progress import progress
+from bagwise.core.sparse import Pairs, TagMatrix, look_up, membership, resized
 
+T = TypeVar("T")
 Features = dict[str, Floats]
 """One value per case, by the name of the feature."""
 
@@ -34,7 +37,8 @@ LEAST_DOUBT = 0.02
 class Evidence(Protocol):
     name: str
 
-    def fit(self, data: "TrainingSet", images: Images) -> Self: ...
+    def fit(self, data: "TrainingSet", images: Images) -> Self:
+        return self
 
     def features(self, block: "Block", pairs: Pairs) -> Features: ...
 
@@ -69,18 +73,11 @@ class TrainingSet:
             matrix.sum_duplicates()  # It also sorts the rows, which makes look-ups binary searches.
         row = np.full(groups.max() + 1, -1)
         row[present] = np.arange(len(present))
-        index, ridge = NeighbourIndex.of(centres), Ridge.fit(centres, shares)
-        return cls(
-            row[groups], tagged[first], tags, shares, shares.sum(axis=0), together, index, ridge, words
-        )
+        counts, index, ridge = shares.sum(axis=0), NeighbourIndex.of(centres), Ridge.fit(centres, shares)
+        return cls(row[groups], tagged[first], tags, shares, counts, together, index, ridge, words)
 
     def __len__(self) -> int:
         return len(self.representatives)
-
-    @cached_property
-    def by_size(self) -> Ints:
-        """How many groups carry no word, one word, two, and so on."""
-        return np.bincount(np.diff(self.tags.indptr))
 
     def extended(self, words: Words) -> Self:
         """For a vocabulary that goes on with words that no image here carries."""
@@ -105,11 +102,11 @@ class Queries:
 
     data: TrainingSet
     images: Images
-    positions: Ints
-    """Of each query, in `images`, `points` and `probabilities`."""
     points: Floats
     probabilities: Floats | None
     """From the user's own model."""
+    positions: Ints
+    """Of each query, in `images`, `points` and `probabilities`."""
     tags: TagMatrix
     tagged: Bools
     """Whether each query's tag set is known. An empty row may be a claim of nothing."""
@@ -117,30 +114,6 @@ class Queries:
     """In the training set, or −1."""
     familiarity: Floats
     """How like its nearest images of its own collection each query is; zero if that is not known."""
-
-    @classmethod
-    def of(
-        cls,
-        data: TrainingSet,
-        images: Images,
-        points: Floats,
-        tags: TagMatrix,
-        *,
-        tagged: Bools | None = None,
-        probabilities: Any = None,
-        group: Ints | None = None,
-        familiarity: Floats | None = None,
-    ) -> Self:
-        known = np.diff(tags.indptr) > 0 if tagged is None else np.asarray(tagged, bool)
-        own = None if probabilities is None else as_probabilities(probabilities, tags.shape)
-        group = np.full(len(points), -1) if group is None else group
-        familiarity = np.zeros(len(points)) if familiarity is None else familiarity
-        return cls(data, images, np.arange(len(points)), points, own, tags, known, group, familiarity)
-
-    def retagged(self, rows: Ints, tags: TagMatrix) -> Self:
-        """Some of the queries, with other tags."""
-        own = {name: getattr(self, name)[rows] for name in ("positions", "group", "familiarity")}
-        return replace(self, tags=tags, tagged=np.ones(len(rows), bool), **own)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -151,71 +124,50 @@ class Queries:
         group, own = self.group[rows], self.points[self.positions[rows]]
         return np.where(group[:, None] >= 0, self.data.index.points[group], own)
 
+    def take(self, rows: Ints) -> Self:
+        own = ("positions", "tags", "tagged", "group", "familiarity")
+        return replace(self, **{name: getattr(self, name)[rows] for name in own})
+
+    def retagged(self, rows: Ints, tags: TagMatrix) -> Self:
+        return replace(self.take(rows), tags=tags, tagged=np.ones(len(rows), bool))
+
     def text_similarities(self, rows: Ints, words: Ints) -> Floats:
         """Shape (rows, words), in standard deviations over the collection."""
-        model, text_part = self.data.words, self.images.encoder.text_part
-        parts = (
-            self.images.vectors[self.positions[part]] for part in np.array_split(rows, len(rows) // 4096 + 1)
-        )
-        cosines = np.vstack([text_part(vectors) @ model.vectors.looks[words].T for vectors in parts])
-        return (cosines - model.scales[0, words]) / model.scales[1, words]
+        model, images = self.data.words, self.images
+        parts = np.array_split(self.positions[rows], len(rows) // 4096 + 1)
+        cosines = [images.encoder.text_part(images.vectors[part]) @ model.looks[words].T for part in parts]
+        return model.standardised(np.vstack(cosines), words)
 
-    def neighbours(self) -> Neighbours:
-        return self.data.index.search(self, NEIGHBOURS, skip=self.group)
-
-    def in_blocks(self, rows: Ints) -> list[Ints]:
-        most = IMAGES_PER_BLOCK * (2 if len(rows) > 10 * IMAGES_PER_BLOCK else 1)
-        size = min(CELLS_PER_BLOCK // self.tags.shape[1] + 1, most)
-        return [rows[block] for block in blocks(len(rows), size)]
+    def map_blocks(self, work: Callable[["Block"], T]) -> Iterator[T]:
+        near, (count, words) = self.data.index.search(self, NEIGHBOURS, skip=self.group), self.tags.shape
+        most = IMAGES_PER_BLOCK * (2 if count > 10 * IMAGES_PER_BLOCK else 1)
+        size = min(CELLS_PER_BLOCK // words + 1, most)
+        parts = np.split(np.arange(count), range(size, count, size))
+        done = map_on_threads(lambda part: work(Block(self.take(part), near.take(part))), parts)
+        return progress(done, "Checking", total=len(parts))
 
 
 class Block:
-    """Some of the queries, against every word. Arrays are (images, words), and pairs count from its start."""
+    """A few queries, against every word. Arrays are (images, words), and pairs count from its start."""
 
-    def __init__(self, queries: Queries, rows: Ints, near: Neighbours) -> None:
-        data, words, images = queries.data, queries.data.words, queries.images
-        self.data, self.images, self.positions = data, images, queries.positions[rows]
-        self.tags, self.tagged, self.group = queries.tags[rows], queries.tagged[rows], queries.group[rows]
-        self.near = Neighbours(near.positions[rows], near.similarities[rows])
-        fitted = (self.group >= 0).astype(np.float32)
-        self.own = (data.tags[self.group] * fitted[:, None]).toarray()
+    def __init__(self, queries: Queries, near: Neighbours) -> None:
+        data, images, words = queries.data, queries.images, queries.data.words
+        self.queries, self.near = queries, near
+        self.data, self.tags, self.positions = data, queries.tags, queries.positions
+        fitted = (queries.group >= 0).astype(np.float32)
+        self.own = (data.tags[queries.group] * fitted[:, None]).toarray()
         """What the image's group adds to the training set, and evidence has to take out again."""
         self.others = np.maximum(len(data) - fitted, 1)
-        self.support = data.ridge.predict(queries[rows], without=self.own, fitted=fitted)
+        self.support = data.ridge.predict(queries[:], without=self.own, fitted=fitted)
         """How far the other images say that the word applies here; roughly a probability."""
         self.rates = (data.counts + 1) / np.float32(len(data) + 2)
-        self.cosines = images.encoder.text_part(images.vectors[self.positions]) @ words.vectors.looks.T
-        self.similarities = (self.cosines - words.scales[0]) / words.scales[1]
-        """Of the image to the word's text, in standard deviations over the collection."""
+        self.cosines = images.encoder.text_part(images.vectors[self.positions]) @ words.looks.T
+        self.similarities = words.standardised(self.cosines)
         self.probabilities = None if queries.probabilities is None else queries.probabilities[self.positions]
 
     @cached_property
     def bags(self) -> Bags:
-        return self.images.bags(self.positions)
-
-    @cached_property
-    def candidate_scores(self) -> Floats:
-        """A cheap score by which the words worth weighing are chosen."""
-        support = self.support if self.probabilities is None else np.fmax(self.support, self.probabilities)
-        return np.log(support.clip(0) + 0.3 * self.rates) + 0.6 * self.similarities * self.data.words.readable
-
-    @cached_property
-    def related_support(self) -> Floats:
-        """The support of the words that resemble each word, beyond what is usual for them."""
-        lift = (self.support - self.data.ridge.means) / np.sqrt(self.rates + np.float32(1 / len(self.data)))
-        return (self.data.words.kin @ lift.T).T
-
-    @cached_property
-    def text_norms(self) -> tuple[Floats, Floats, Floats]:
-        """Per image, over the known words: the mean similarity, and the logs of two softmax denominators."""
-        words = self.data.words
-        competing = np.flatnonzero(words.readable[: words.known])
-        similarities = self.similarities[:, competing]
-        return (
-            similarities.sum(axis=1) / np.float32(len(competing) + 2),
-            _log_mean_exp(words.logit_scale * self.cosines[:, competing], np.ones(len(competing))),
-            _log_mean_exp(2 * similarities, self.rates[competing]),
-        )
+        return self.queries.images.bags(self.positions)
 
     def count(self, pairs: Pairs) -> Floats:
         """How many other groups carry the word."""
@@ -231,15 +183,13 @@ class Block:
         tags = look_up(self.data.tags, self.near.positions[pairs.image], pairs.word[:, None])
         return tags * (self.near.similarities[pairs.image] > -1)
 
-    def best_region(
-        self, pairs: Pairs, score: Callable[[Floats, Ints, int], Floats], *, where: Bools
-    ) -> Floats:
+    def best_region(self, pairs: Pairs, score: Callable[[Floats, Ints, int], Floats], where: Bools) -> Floats:
         """Per pair, the highest of `score(bag, words, group)`, which is (words, regions); else zero."""
         best, order = np.zeros(len(where), np.float32), np.flatnonzero(where)
         order = order[np.argsort(pairs.image[order], kind="stable")]
         images, starts = np.unique(pairs.image[order], return_index=True)
         for image, own in zip(images.tolist(), np.split(order, starts)[1:], strict=True):
-            best[own] = score(self.bags[image], pairs.word[own], int(self.group[image])).max(axis=1)
+            best[own] = score(self.bags[image], pairs.word[own], int(self.queries.group[image])).max(axis=1)
         return best
 
 
@@ -262,10 +212,3 @@ def bounded_log(probability: Floats) -> Floats:
 
 def bounded_logit(probability: Floats) -> Floats:
     return np.log((probability + LEAST_DOUBT) / (1 + LEAST_DOUBT - probability))
-
-
-def _log_mean_exp(values: Floats, weights: Floats) -> Floats:
-    if not len(weights):
-        return np.zeros(len(values), np.float32)
-    peaks = values.max(axis=1)
-    return peaks + np.log(np.exp(values - peaks[:, None]) @ (weights / weights.sum()).astype(np.float32))

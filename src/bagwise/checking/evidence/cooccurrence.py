@@ -5,18 +5,10 @@ It comes second, since it reads the first probabilities that all the other evide
 
 import numpy as np
 
-from bagwise.checking.evidence.base import (
-    Block,
-    Features,
-    TrainingSet,
-    bounded_log,
-    bounded_logit,
-    log_ratio,
-    unclaimed,
-)
-from bagwise.checking.inputs import Pairs, look_up
+from bagwise.checking.evidence.base import Block, Features, bounded_log, bounded_logit, log_ratio, unclaimed
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.bags import runs
+from bagwise.core.sparse import Pairs, look_up
 
 MOST_COMPARED = 48
 """A word is compared with at most this many of an image's tags, so that time is not quadratic in them."""
@@ -77,7 +69,7 @@ class CooccurrenceEvidence:
         context = self.sizes[image] - (replaced >= 0)
         return {
             "cooccurrence/size": np.log1p(context),
-            "cooccurrence/room": _room(data, context),
+            "cooccurrence/room": _room(np.diff(data.tags.indptr), context),
             "cooccurrence/fit": mean(self._claimed[claim]),
             "cooccurrence/doubt": mean(bounded_log(self._claimed[claim])),
             "cooccurrence/mean": mean(information),
@@ -89,9 +81,8 @@ class CooccurrenceEvidence:
         }
 
 
-def _room(data: TrainingSet, sizes: Ints) -> Floats:
-    """The log odds, in this collection, of a tag set one word larger than each of `sizes`."""
-    how_many = np.pad(data.by_size, (0, sizes.max(initial=0) + 2))
+def _room(usual: Ints, sizes: Ints) -> Floats:
+    """The log odds, among tag sets of the `usual` sizes, of one a word larger than each of `sizes`."""
     # The image itself is counted, which rare sizes would show.
-    smoothed = how_many + 1 + len(data) / 50
+    smoothed = np.bincount(usual, minlength=sizes.max(initial=0) + 2) + 1 + len(usual) / 50
     return np.log(smoothed[sizes + 1] / smoothed[sizes]) * (sizes > 0)

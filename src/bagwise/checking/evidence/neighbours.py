@@ -1,21 +1,16 @@
 """What the tags of similar images say of a word, and of the words that resemble it."""
 
-from typing import Self
-
 import numpy as np
 
-from bagwise.checking.evidence.base import Block, Features, TrainingSet, log_ratio
-from bagwise.checking.inputs import Images, Pairs
+from bagwise.checking.evidence.base import Block, Evidence, Features, log_ratio
+from bagwise.core.sparse import Pairs
 
 SHARPNESS = 8
 """A neighbour's vote halves for each 0.09 by which its cosine trails the nearest one's."""
 
 
-class NeighbourEvidence:
+class NeighbourEvidence(Evidence):
     name = "neighbours"
-
-    def fit(self, data: TrainingSet, images: Images) -> Self:
-        return self
 
     def features(self, block: Block, pairs: Pairs) -> Features:
         count, others, words = block.count(pairs), block.others[pairs.image], block.data.words
@@ -23,8 +18,11 @@ class NeighbourEvidence:
         support, similarities = block.support[pairs] * seen, block.near.similarities[pairs.image]
         weights = np.exp(SHARPNESS * (similarities - similarities[:, :1]))
         votes = (carried * weights).sum(axis=1) / (weights.sum(axis=1) + 0.05)
+        # The support of the words that resemble each word, beyond what is usual for them.
+        usual, spread = block.data.ridge.means, np.sqrt(block.rates + np.float32(1 / len(block.data)))
+        related = (words.kin @ ((block.support - usual) / spread).T).T[pairs]
         # Where text can be compared with the image, merely similar words add nothing to it; siblings do.
-        needs_relatives = (words.vectors.hierarchy.families >= 0) | (words.readable == 0)
+        needs_relatives = (words.hierarchy.families >= 0) | (words.readable == 0)
         return {
             "count": np.log(rate),
             "examples": count / (count + 3),
@@ -35,6 +33,6 @@ class NeighbourEvidence:
             "vote ratio": log_ratio(votes, rate) * seen,
             "nearest carrier": (similarities.clip(0) * carried).max(axis=1),
             "nearest image": similarities[:, 0].clip(0),
-            "similar words": block.related_support[pairs],
-            "relatives": block.related_support[pairs] * needs_relatives[pairs.word],
+            "similar words": related,
+            "relatives": related * needs_relatives[pairs.word],
         }

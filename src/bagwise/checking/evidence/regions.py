@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from bagwise.checking.embedding import main_axes
+from bagwise.checking.embedding import LARGE, main_axes
 from bagwise.checking.evidence.base import Block, Features, TrainingSet, log_ratio
-from bagwise.checking.inputs import Images, Pairs
-from bagwise.checking.ridge import LARGE
 from bagwise.core.arrays import Bools, Floats, Ints, highest, spread
 from bagwise.core.bags import Bags
+from bagwise.core.encoded import Images
 from bagwise.core.parallel import map_on_threads
+from bagwise.core.sparse import Pairs
 
 FOLDS = 16
 """A detector that misses one fold in so many is nearly as good as one that saw all."""

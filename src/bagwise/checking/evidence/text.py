@@ -5,8 +5,9 @@ from typing import Self
 import numpy as np
 
 from bagwise.checking.evidence.base import Block, Features, TrainingSet
-from bagwise.checking.inputs import Images, Pairs
 from bagwise.core.arrays import Floats, blocks
+from bagwise.core.encoded import Images
+from bagwise.core.sparse import Pairs
 
 USUAL_AGREEMENT = 1.2
 """By about so many standard deviations a photo fits its own tags better than other photos do."""
@@ -20,24 +21,26 @@ class TextEvidence:
     """Per word, its standardised similarity to the groups that carry it, summed. New words share a last 0."""
 
     def fit(self, data: TrainingSet, images: Images) -> Self:
-        words, totals = data.words, np.zeros_like(data.words.vectors.looks)
+        words, totals = data.words, np.zeros_like(data.words.looks)
         weights = (1 / np.bincount(data.group + 1)[data.group + 1]).astype(np.float32)
         for block in blocks(len(weights) if totals.size else 0, 8192):
             vectors = images.encoder.text_part(images.vectors[block])
             totals += data.image_tags[block].T @ (vectors * weights[block, None])
-        cosines = np.einsum("ij,ij->i", totals, words.vectors.looks)
-        self.agreement_ = np.pad((cosines - words.scales[0] * data.counts) / words.scales[1], (0, 1))
+        cosines = np.einsum("ij,ij->i", totals, words.looks)
+        self.agreement_ = np.pad((cosines - words.moments.mean * data.counts) / words.moments.spread, (0, 1))
         return self
 
     def features(self, block: Block, pairs: Pairs) -> Features:
         (image, word), words = pairs, block.data.words
-        mean, against_words, against_tags = (norm[image] for norm in block.text_norms)
+        competing = np.flatnonzero(words.readable[: words.known])
+        others, cosines = block.similarities[:, competing], block.cosines[:, competing]
+        mean = others.sum(axis=1)[image] / np.float32(len(competing) + 2)
+        against_words = _log_mean_exp(words.logit_scale * cosines, np.ones(len(competing)))
+        against_tags = _log_mean_exp(2 * others, block.rates[competing])
         logits, similarity = words.logit_scale * block.cosines[pairs], block.similarities[pairs]
         readable = words.readable[word] > 0
-        best = block.best_region(
-            pairs, lambda bag, own, _: words.region_similarities(bag, own), where=readable
-        )
-        region = (best - words.scales[2, word]) / words.scales[3, word] - mean
+        best = block.best_region(pairs, lambda bag, own, _: words.region_similarities(bag, own), readable)
+        region = (best - words.moments.region_mean[word]) / words.moments.region_spread[word] - mean
 
         agreement, carriers = self.agreement_[:-1] @ words.readable[: words.known], block.data.counts
         usual = (agreement + 10 * USUAL_AGREEMENT) / (carriers @ words.readable + 10)
@@ -46,8 +49,8 @@ class TextEvidence:
         features = {
             "similarity": similarity - mean,
             "cosine": 0.4 * logits,
-            "against words": logits - against_words,
-            "against tags": 2 * similarity - against_tags,
+            "against words": logits - against_words[image],
+            "against tags": 2 * similarity - against_tags[image],
             "region": region,
             "region cosine": 0.4 * words.logit_scale * best,
             "trust": trust,
@@ -57,3 +60,11 @@ class TextEvidence:
         }
         gate = readable * np.clip(np.maximum(trust, usual) / FULL_TRUST, 0, 1)
         return {name: values * gate for name, values in features.items()}
+
+
+def _log_mean_exp(values: Floats, weights: Floats) -> Floats:
+    """Per row: the log of a softmax's denominator."""
+    if not len(weights):
+        return np.zeros(len(values), np.float32)
+    peaks = values.max(axis=1)
+    return peaks + np.log(np.exp(values - peaks[:, None]) @ (weights / weights.sum()).astype(np.float32))

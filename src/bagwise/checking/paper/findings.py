@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bagwise.checking.classifier import NoisyLogistic, Reliability, Trial
-from bagwise.checking.decoys import decoy_sets
-from bagwise.checking.embedding import row_of
-from bagwise.checking.inputs import Pairs, TagMatrix
+from bagwise.checking.features import decoy_sets
 from bagwise.checking.paper.mirroring import Mirroring
 from bagwise.checking.scores import MISSING_PER_IMAGE, PairScores, Scores
 from bagwise.core.arrays import Bools, Floats, Ints, highest
+from bagwise.core.sparse import Pairs, TagMatrix, row_of
 
 REFERENCES = 4096
 """Where the paper's accuracy levels off."""

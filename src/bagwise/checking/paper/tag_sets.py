@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from bagwise.checking.inputs import TagMatrix
 from bagwise.core.arrays import Floats, blocks
 from bagwise.core.errors import InputError
+from bagwise.core.sparse import TagMatrix
 
 Pooling = Literal["min", "mean", "median", "max"]
 POOLINGS: dict[Pooling, Callable[..., Floats]] = {

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.paper.correlation import pearson, sums
 from bagwise.core.arrays import Floats, Ints, blocks
 from bagwise.core.errors import InputError
+from bagwise.core.sparse import TagMatrix
 
 TIE = 1e-6
 """Scores that differ by less are equal. With two references, every correlation is ±1 up to rounding."""

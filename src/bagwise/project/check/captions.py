@@ -9,7 +9,7 @@ import numpy as np
 from bagwise.checking.captions.inputs import Captions, Passage, TextEncoders
 from bagwise.checking.captions.phrases import score_phrases
 from bagwise.checking.captions.whole import score_wholes
-from bagwise.checking.graph import NeighbourGraph
+from bagwise.checking.duplicates import NeighbourGraph
 from bagwise.core.findings import Section
 from bagwise.core.words import counted, word_key
 from bagwise.encoders import loaded

@@ -116,7 +116,7 @@ def _new_cargo(result: CheckResult, amounts: DeclaredAmounts, archive: Archive) 
     return Cargo(
         scans=result.checked.collection,
         tags=result.checked.claims.matrix,
-        texts=result.checked.words(result.checker.data_.words.vectors).looks,
+        texts=result.checked.words(result.checker.data_.words).looks,
         consignments=result.checked.claims.views,
         groups=np.full(len(result.checked.collection), -1),
         declared=amounts.rows(archive.series),

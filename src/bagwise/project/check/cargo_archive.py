@@ -48,7 +48,7 @@ class Archive:
         cargo = Cargo(
             scans=basis.collection,
             tags=basis.claims.matrix,
-            texts=checker.data_.words.vectors.looks,
+            texts=checker.data_.words.looks,
             consignments=basis.claims.views,
             groups=result.basis_graph.groups,
             declared=amounts.rows(series),

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from os import PathLike
 
 from bagwise.core.findings import Consignment, Section
-from bagwise.findings.rows import THRESHOLD
+from bagwise.findings.rows import THRESHOLD, Taught
 from bagwise.findings.table import FindingTable
-from bagwise.findings.tags import Taught
 from bagwise.formats.findings import write_findings
 from bagwise.formats.guard import refuse_overwrite
 from bagwise.project.check.result import CheckResult

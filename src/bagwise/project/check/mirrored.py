@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from bagwise.checking.alignment import align
-from bagwise.checking.duplicates import ALIGNED, Copies, connected
+from bagwise.checking.duplicates import ALIGNED, NEAREST, Copies, NeighbourGraph, connected
 from bagwise.checking.embedding import NeighbourIndex, Projection
-from bagwise.checking.graph import NEAREST, NeighbourGraph
 from bagwise.checking.paper.findings import Histograms, Verifier
 from bagwise.core.arrays import Floats, blocks
 from bagwise.core.encoded import SKETCH_SIDE

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from bagwise.checking import pretrained
 from bagwise.checking.checker import TagChecker
+from bagwise.checking.classifier import PRIORS
 from bagwise.checking.embedding import NeighbourIndex
 from bagwise.core.errors import bad_file
 from bagwise.formats.options import ReadOptions
@@ -19,7 +19,7 @@ from bagwise.store.snapshot import load_snapshot, save_snapshot
 
 log = logging.getLogger(__name__)
 
-FIT_VERSION = 6
+FIT_VERSION = 7
 """Raise this when the same collection would be fitted differently."""
 NEW_NOISE_RATE = 0.03
 """The share of faults that new images are taken to have, which is the mean of public test sets (Northcutt et
@@ -112,7 +112,7 @@ def _key(tagged: TaggedCollection) -> str:
     collection, claims = tagged.collection, tagged.claims
     lineages = [claims.vocabulary.lineage(word) for word in claims.words]
     meanings = [claims.vocabulary.meaning(level) for lineage in lineages for level in lineage]
-    method = FIT_VERSION, version("bagwise"), pretrained.FILE.read_bytes()
+    method = FIT_VERSION, version("bagwise"), PRIORS.read_bytes()
     images = collection.store.folder.name, collection.pictures
     answers = sorted(tagged.corrections.verdicts.items()), sorted(tagged.corrections.settled.items())
     text = repr((method, images, lineages, meanings, claims.spellings, answers))

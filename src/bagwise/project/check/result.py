@@ -7,11 +7,11 @@ import numpy as np
 
 from bagwise.checking.checker import TagChecker
 from bagwise.checking.classifier import JUDGEABLE, Reliability
-from bagwise.checking.duplicates import WORTH_A_LOOK, Copies, similarity_as_copies
+from bagwise.checking.duplicates import NEAREST, WORTH_A_LOOK, Copies, NeighbourGraph, similarity_as_copies
 from bagwise.checking.embedding import Neighbours, Projection
-from bagwise.checking.graph import NEAREST, NeighbourGraph
 from bagwise.checking.scores import Scores
 from bagwise.core.arrays import Bools, Floats
+from bagwise.core.encoded import widths
 from bagwise.core.errors import InputError
 from bagwise.formats.probabilities import Probabilities
 from bagwise.project.check.reference import ReferenceFit
@@ -98,11 +98,11 @@ def against(
             "A table of --probabilities is weighed by how well it fits the folder's tags, and a reference "
             "has none for its images. Give --no-reference, or leave the table out."
         )
-    if _widths(tagged.collection) != _widths(reference.collection):
+    if widths(tagged.collection) != widths(reference.collection):
         raise InputError("The reference has another kind of vectors. Index both with the same --vectors.")
     tagged, checker = tagged.in_words_of(reference), fit.checker
     images, claims, graph = tagged.collection, tagged.claims, tagged.graph(checker.graph_.projection)
-    words, near = tagged.words(checker.data_.words.vectors), fit.index.search(graph.points, NEAREST)
+    words, near = tagged.words(checker.data_.words), fit.index.search(graph.points, NEAREST)
     return CheckResult(
         checked=tagged,
         graph=graph,
@@ -128,7 +128,3 @@ def copies_between(ours: Collection, theirs: Collection, near: Neighbours, proje
 def _by_word(probabilities: Probabilities, tagged: TaggedCollection) -> Floats:
     claims = tagged.claims
     return probabilities.table(tagged.collection.names, claims.column, len(claims.words))
-
-
-def _widths(images: Collection) -> tuple[int, int, int]:
-    return images.vectors.shape[1], images.bags(slice(0, 1)).vectors.shape[1], images.encoder.text_width

@@ -12,8 +12,7 @@ import numpy as np
 from bagwise.core.errors import InputError, bad_file
 from bagwise.findings.kinds import kind_named
 from bagwise.findings.patterns import shift_section
-from bagwise.findings.rows import THRESHOLD
-from bagwise.findings.tags import Taught
+from bagwise.findings.rows import THRESHOLD, Taught
 from bagwise.formats.detections import Detected, is_detections, read_detections
 from bagwise.formats.findings import findings_suffix, read_findings, refuse_unless_csv
 from bagwise.formats.guard import refuse_overwrite
@@ -127,7 +126,7 @@ class Checker:
         """The tags, and then whatever else the source claims. Each of those is imported only if it does."""
         table, detected = self._own_model(options.probabilities)
         result = _result(self._tagged(reference), reference, table)
-        known = result.checker.data_.words.vectors if result.checker else None
+        known = result.checker.data_.words if result.checker else None
         sections = [shift_section(result, result.checked.words(known).looks)]
         if any(result.checked.corrections.objects.values()):
             from bagwise.project.check.boxes import check_boxes

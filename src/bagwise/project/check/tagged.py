@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from bagwise.checking.backoff import judged_levels, level_of
 from bagwise.checking.checker import TagChecker
+from bagwise.checking.duplicates import NeighbourGraph
 from bagwise.checking.embedding import Projection
 from bagwise.checking.feedback import Verdicts
-from bagwise.checking.graph import NeighbourGraph
-from bagwise.checking.hierarchy import Hierarchy, judged_levels, level_of
-from bagwise.checking.words import Words
+from bagwise.checking.words import Hierarchy, Words
 from bagwise.core.arrays import Floats
 from bagwise.core.errors import bad_file
 from bagwise.core.parallel import one_blas_thread
@@ -54,9 +54,7 @@ class TaggedCollection:
     def graph(self, projection: Projection | None = None) -> NeighbourGraph:
         claims = self.claims
         with one_blas_thread():
-            return NeighbourGraph.of(
-                self.collection, claims.matrix, groups=claims.views, projection=projection
-            )
+            return NeighbourGraph.of(self.collection, claims.matrix, claims.views, projection)
 
     def levels(self, graph: NeighbourGraph) -> list[str]:
         """For each word, the deepest entry of its lineage that the images can tell apart."""

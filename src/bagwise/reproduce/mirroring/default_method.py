@@ -6,11 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from bagwise.checking.checker import TagChecker
-from bagwise.checking.hierarchy import Hierarchy
-from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.paper.trials import Trials
-from bagwise.checking.words import Words
+from bagwise.checking.words import Hierarchy, Words
 from bagwise.core.arrays import Floats, Ints
+from bagwise.core.sparse import TagMatrix
 from bagwise.project.collection import Collection
 from bagwise.project.texts import look_vectors, meaning_vectors
 from bagwise.reproduce.mirroring.study import Learner

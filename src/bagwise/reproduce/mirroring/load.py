@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.paper.tag_sets import tag_matrix
 from bagwise.core.arrays import Floats
+from bagwise.core.sparse import TagMatrix
 from bagwise.formats.options import ReadOptions
 from bagwise.indexing.histograms import HistogramRecipe, split_histograms
 from bagwise.project.texts import meaning_distances

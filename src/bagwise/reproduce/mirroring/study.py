@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from bagwise.checking.inputs import TagMatrix
 from bagwise.checking.paper.appearance import appearance_distances
 from bagwise.checking.paper.tag_sets import set_distances
 from bagwise.checking.paper.trials import Trials, draw_references, draw_trials, run_trials, tag_set_ids
 from bagwise.core.arrays import Floats, Ints
 from bagwise.core.errors import InputError
+from bagwise.core.sparse import TagMatrix
 from bagwise.evaluation.curves import Estimate
 
 SMALL_K = 32

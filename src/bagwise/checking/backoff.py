@@ -1,23 +1,21 @@
-"""Codes and keyword trees: which words are related, and how finely the images can tell them apart."""
+"""Backing off along codes and keyword trees: a word that the images cannot judge is judged as a relative."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit, logit
 
 from bagwise.checking.classifier import JUDGEABLE, roc_auc
-from bagwise.checking.embedding import membership
-from bagwise.checking.inputs import TagMatrix, look_up
-from bagwise.checking.ridge import Ridge
-from bagwise.core.arrays import Bools, Floats, Ints, spread
-from bagwise.core.tags import Vocabulary
+from bagwise.checking.embedding import Ridge
+from bagwise.checking.evidence.base import Queries
+from bagwise.checking.scores import Scores
+from bagwise.checking.words import WordModel
+from bagwise.core.arrays import Floats, Ints, spread
+from bagwise.core.sparse import TagMatrix
 
-HEADING_DIGITS = 4
-"""Of a Harmonised System code. A scan cannot settle the digits after these."""
 ENOUGH = 4
 """Fewer images than this cannot show that a code looks different from its siblings."""
 STANDARD_ERRORS = 2
@@ -27,47 +25,6 @@ SAMPLE = 600
 
 Lineage = Sequence[str]
 """A word, then its parent, and so on up."""
-
-
-@dataclass(frozen=True)
-class Hierarchy:
-    """Matrices are (words, words), and not zero where the relation holds. It holds of a word and itself."""
-
-    families: Ints
-    """Words with the same number here, unless it is −1, have the same parent."""
-    implies: csr_array
-    """The second word is the first one's parent, or its parent's parent, and so on."""
-    covers: csr_array
-    """One of the two implies the other, or they are codes of one heading."""
-
-    @classmethod
-    def of(cls, words: Sequence[str], vocabulary: Vocabulary) -> Self:
-        columns, parents = {word: column for column, word in enumerate(words)}, vocabulary.parents
-        pairs = [(columns[w], columns[up]) for w in words for up in vocabulary.lineage(w) if up in columns]
-        places = np.array(pairs, int).reshape(-1, 2).T
-        implies = csr_array((np.ones(len(pairs), np.float32), places), shape=(len(words), len(words)))
-        headings = [word[:HEADING_DIGITS] if vocabulary.codes and word in parents else "" for word in words]
-        in_heading = membership(_numbered(headings), len(words))
-        covers = csr_array(implies + implies.T + in_heading.T @ in_heading)
-        return cls(_numbered([parents.get(word, "") for word in words]), implies, covers)
-
-    @classmethod
-    def flat(cls, words: int) -> Self:
-        itself = membership(np.arange(words), words)
-        return cls(np.full(words, -1), itself, itself)
-
-
-def is_covered(
-    tags: TagMatrix, words: Sequence[str], vocabulary: Vocabulary, image: Ints, word: Ints
-) -> Bools:
-    """Whether each image claims the word, a broader or a narrower one, or a code of the same heading."""
-    return look_up(csr_array(tags @ Hierarchy.of(words, vocabulary).covers), image, word) > 0
-
-
-def _numbered(names: Sequence[str]) -> Ints:
-    """The same number for the same name, and −1 for an empty one."""
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(name, len(numbers)) if name else -1 for name in names], int)
 
 
 class Contrast(Enum):
@@ -110,6 +67,32 @@ def level_of(lineage: Lineage, judged: set[str]) -> str:
     return word
 
 
+def known_relatives(words: WordModel) -> csr_array:
+    """Shape (words, known words). Only the rows of new words are filled."""
+    is_new = np.arange(len(words.looks)) >= words.known
+    return csr_array(words.hierarchy.covers[:, : words.known] * is_new[:, None])
+
+
+def backed_off(scores: Scores, queries: Queries, score: Callable[[Queries], Scores]) -> Scores:
+    """A word that the training set lacks is scored again as the relative that fits its image best.
+
+    A new code need not look like its relatives, so the log odds of the two verdicts are averaged.
+    """
+    data, relatives = queries.data, known_relatives(queries.data.words)
+    tags = np.flatnonzero(relatives.sum(axis=1)[scores.tags.word])
+    if not len(tags):
+        return scores
+    image, word, nothing = scores.tags.image[tags], scores.tags.word[tags], np.zeros((len(tags), 1), "f4")
+    support = data.ridge.predict(queries[image], without=nothing, fitted=nothing[:, 0])
+    stand_in = np.where(relatives[word].toarray() > 0, support[:, : data.words.known], -np.inf).argmax(1)
+    swapped, rows = queries.tags[image].tolil(), np.arange(len(tags))
+    swapped[rows, word], swapped[rows, stand_in] = 0, 1
+    again = score(queries.retagged(image, TagMatrix(swapped))).tags
+    verdicts = scores.tags.probability[tags], again.probability[again.word == stand_in[again.image]]
+    scores.tags.probability[tags] = expit(logit(verdicts).mean(axis=0))
+    return scores
+
+
 def _tree(lineages: Sequence[Lineage]) -> tuple[dict[str, dict[str, list[int]]], dict[str, int]]:
     """For each ancestor: the words under each of its children, and its depth, which is 0 for a root."""
     branches: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -143,6 +126,5 @@ def _contrast(own: Floats, others: Floats) -> Contrast:
     if measured >= JUDGEABLE:
         return Contrast.APART
     error = np.sqrt((len(own) + len(others) + 1) / (12 * len(own) * len(others)))  # Mann and Whitney's.
-    return (
-        Contrast.ALIKE if max(measured, 0.5) + STANDARD_ERRORS * error < JUDGEABLE else Contrast.PERHAPS_ALIKE
-    )
+    is_firm = max(measured, 0.5) + STANDARD_ERRORS * error < JUDGEABLE
+    return Contrast.ALIKE if is_firm else Contrast.PERHAPS_ALIKE

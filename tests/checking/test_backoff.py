@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bagwise.checking.hierarchy import judged_levels, level_of
+from bagwise.checking.backoff import judged_levels, level_of
 from bagwise.words.codes import ancestry
 from tests.synthetic import tag_matrix, vectors_of
 
