@@ -44,7 +44,7 @@ def answered(tmp_path):
     folder = make(tmp_path / "images", "a.jpg", {"x.json": coco(objects)})
     (folder / "b.jpg").write_bytes(picture()[:-20] + b"\x01" + picture()[-19:])
     with Project.open(folder) as project:
-        first, second = ({"image": name, "picture": own} for name, own in project.workspace.pictures.items())
+        first, second = ({"image": name, "picture": own} for name, own in project.workspace.hashes.items())
         answers = [
             Answer(about="merge", yes=True, word="cats", replacement="cat"),
             Answer(about="tag", yes=False, word="dog", replacement="fox", claimed=True, **first),
@@ -53,7 +53,7 @@ def answered(tmp_path):
             Answer(about="tag", yes=True, word="owl", **first),
             Answer(about="exclude", yes=True, **second),
         ]
-        project.workspace.records.add(answers)
+        project.workspace.answer_log.add(answers)
     return folder, answers
 
 

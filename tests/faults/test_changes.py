@@ -69,10 +69,10 @@ def test_an_edited_image_is_new_until_the_edit_is_undone(answered):
 @pytest.mark.skipif(os.name == "nt", reason="Windows keeps no time of change that tools cannot set back")
 def test_an_edit_is_seen_although_size_and_date_are_as_before(tmp_path):
     Image.new("RGB", (4, 4), "red").save(path := tmp_path / "a.bmp")
-    status, before = path.stat(), Project.open(tmp_path).workspace.pictures
+    status, before = path.stat(), Project.open(tmp_path).workspace.hashes
     Image.new("RGB", (4, 4), "blue").save(path)
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert Project.open(tmp_path).workspace.pictures != before
+    assert Project.open(tmp_path).workspace.hashes != before
 
 
 def test_the_whole_folder_is_moved(answered, tmp_path, no_encoding):
@@ -118,7 +118,7 @@ def test_a_region_answer_keeps_its_place_when_the_encoder_or_the_regions_change(
         collection = project.workspace.collection
         assert collection.store.folder not in stores
         stores.add(collection.store.folder)
-        [mask] = from_answers(collection, project.workspace.records.answers("concept"))[0].masks
+        [mask] = from_answers(collection, project.workspace.answer_log.answers("concept"))[0].masks
         assert (mask == left).all()
         assert project.concept("crates").locate(FIRST).shape == tuple(
             4 * np.array(collection.labels(0).shape)

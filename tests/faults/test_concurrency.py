@@ -89,4 +89,4 @@ def test_commands_run_while_the_page_takes_answers_from_eight_clients_until_it_i
             wait_until(lambda: api.get("status").json()["images"] == 21, server)
         finally:
             server.kill()
-    assert {answer.word for answer in Project.open(scans).workspace.records.answers()} == acknowledged
+    assert {answer.word for answer in Project.open(scans).workspace.answer_log.answers()} == acknowledged

@@ -48,7 +48,7 @@ def test_indexing_onto_a_full_disk_says_so_and_loses_nothing(scans):
     assert "cannot be written" in errors and "Free some disk space" in errors
     assert project.index() == 21
     assert before.items() <= contents(project.workspace.collection).items()
-    assert [answer.word for answer in project.workspace.records.answers()] == ["crates"]
+    assert [answer.word for answer in project.workspace.answer_log.answers()] == ["crates"]
 
 
 def test_answers_that_do_not_fit_are_refused_whole(tmp_path):
@@ -57,7 +57,7 @@ def test_answers_that_do_not_fit_are_refused_whole(tmp_path):
     many = verdicts(tmp_path / "many.csv", "01.png", 2000)
     out, errors = run("answer", folder, "--from", many, program=limited(FSIZE=50_000), status=2)
     assert not out and "project.sqlite cannot be written" in errors
-    assert [answer.word for answer in Project.open(folder).workspace.records.answers()] == ["first"]
+    assert [answer.word for answer in Project.open(folder).workspace.answer_log.answers()] == ["first"]
     assert Project.open(folder).answer_from(many) == 2000
 
 

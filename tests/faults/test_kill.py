@@ -40,7 +40,7 @@ def test_killed_answering_keeps_each_acknowledged_action_and_no_half_of_one(tmp_
     draw(tmp_path, 2)
     acknowledged = kill_at(seed, busy("answer", tmp_path), steps=20)
     project = Project.open(tmp_path)
-    words = [answer.word for answer in project.workspace.records.answers()]
+    words = [answer.word for answer in project.workspace.answer_log.answers()]
     assert len(words) in (2 * acknowledged, 2 * acknowledged + 2)
     assert words == [f"{old}word {step}" for step in range(len(words) // 2) for old in ("old ", "")]
     project.tag("01.png", "later")

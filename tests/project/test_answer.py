@@ -51,10 +51,12 @@ def test_an_answers_file_is_sorted_and_reads_back_whole(project, tmp_path):
     project.ignore("1999")
     region = {
         "image": "04.png",
-        "picture": project.workspace.pictures["04.png"],
+        "picture": project.workspace.hashes["04.png"],
         "mask": pack_mask(np.eye(9) > 0),
     }
-    project.workspace.records.add([Answer(about="concept", yes=True, word="owl", at_random=True, **region)])
+    project.workspace.answer_log.add(
+        [Answer(about="concept", yes=True, word="owl", at_random=True, **region)]
+    )
     folder, first, second = project.workspace.folder, tmp_path / "first.jsonl", tmp_path / "second.jsonl"
 
     run("export", folder, "--format", "answers", "--out", first)
@@ -62,13 +64,13 @@ def test_an_answers_file_is_sorted_and_reads_back_whole(project, tmp_path):
     assert len(lines) == 9 and lines == sorted(lines)
     assert "Took 9 answers" in run("answer", folder, "--project", tmp_path / "new", "--from", first)[0]
     new = Project.open(folder, tmp_path / "new")
-    assert set(new.workspace.records.answers()) == set(project.workspace.records.answers())
+    assert set(new.workspace.answer_log.answers()) == set(project.workspace.answer_log.answers())
     assert new.workspace.corrections() == project.workspace.corrections()
     new.export(second, format="answers")
     assert second.read_bytes() == first.read_bytes()
 
     new.answer_from(first)
-    assert new.workspace.records.revision() == 1
+    assert new.workspace.answer_log.revision() == 1
 
 
 def test_a_line_written_by_hand_needs_no_fingerprint(project, tmp_path):
@@ -85,7 +87,7 @@ def test_verdicts_are_taken_all_or_none(project, tmp_path):
     (path := tmp_path / "findings.csv").write_text(rows + "wrong,gone.png,cat,,yes\n")
     with pytest.raises(InputError, match=r"row 4.*gone\.png.*nothing was stored"):
         project.answer_from(path)
-    assert not project.workspace.records.answers()
+    assert not project.workspace.answer_log.answers()
     path.write_text(rows)
     assert project.answer_from(path) == 2
     assert [tag_sets(project)[name] for name in ("00.png", "01.png")] == [
@@ -98,7 +100,7 @@ def test_verdicts_are_taken_all_or_none(project, tmp_path):
 def test_an_answer_that_cannot_be_kept_is_refused(project, image, word):
     with pytest.raises(InputError):
         project.tag(image, word)
-    assert project.workspace.records.revision() == 0
+    assert project.workspace.answer_log.revision() == 0
 
 
 def test_numpys_false_is_a_no_and_the_text_no_is_refused(project):
@@ -135,13 +137,13 @@ def test_a_tag_removed_under_a_merge_stays_removed_without_it(project):
 
 
 def two_tabs(project):
-    seen = project.workspace.records.revision()
+    seen = project.workspace.answer_log.revision()
     return [Answering(project.workspace, since=seen, client=tab) for tab in "ab"]
 
 
 def test_of_two_answers_to_one_finding_the_second_is_refused_but_ones_own_may_be_changed(project):
     finding, (a, b) = Finding("wrong", "00.png", "dog", 1, "yes"), two_tabs(project)
-    project.workspace.records.by = "Ana"
+    project.workspace.answer_log.by = "Ana"
     a.store(a.finding(finding, False))
     with pytest.raises(ConflictError, match=r"Ana has answered 'dog' on 00\.png otherwise"):
         b.store(b.finding(finding, True, replacement="fox"))

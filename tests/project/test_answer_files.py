@@ -120,7 +120,7 @@ def test_a_row_whose_meaning_is_not_certain_stops_the_whole_file(project, source
     retag(project, source, "cat")
     with pytest.raises(InputError, match=r"row 3.*nothing was stored"):
         take(project, "wrong,01.png,cat,,yes", row)
-    assert project.workspace.records.revision() == 0
+    assert project.workspace.answer_log.revision() == 0
 
 
 def test_a_number_is_taken_as_it_is_where_the_file_shows_that_no_spreadsheet_touched_it(project):
@@ -149,7 +149,7 @@ def test_an_old_backup_does_not_overrule_later_answers(project, tmp_path, caplog
 
 def test_undo_and_forget_of_a_concept_leave_the_rest_of_an_imported_file(scans, tmp_path):
     project = Project.open(scans)
-    first, second = list(project.workspace.pictures)[:2]
+    first, second = list(project.workspace.hashes)[:2]
     project.tag(first, "owl")
     project.exclude(second)
     for name in ("one", "two"):
@@ -161,9 +161,13 @@ def test_undo_and_forget_of_a_concept_leave_the_rest_of_an_imported_file(scans, 
     new = Project.open(scans)
     new.answer_from(tmp_path / "answers.jsonl")
     new.concept("one").undo()
-    assert sorted(answer.word for answer in new.workspace.records.answers("concept")) == ["one", "two", "two"]
+    assert sorted(answer.word for answer in new.workspace.answer_log.answers("concept")) == [
+        "one",
+        "two",
+        "two",
+    ]
     new.concept("one").forget()
-    assert [answer.word for answer in new.workspace.records.answers("concept")] == ["two", "two"]
+    assert [answer.word for answer in new.workspace.answer_log.answers("concept")] == ["two", "two"]
     assert "owl" in tags(new, first) and new.workspace.corrections().excluded == {second}
 
 

@@ -148,7 +148,7 @@ class TwoPeople(RuleBasedStateMachine):
     @rule(rows=st.dictionaries(pictures, words, min_size=1))
     def take_verdicts_twice(self, rows):
         rows = {picture: self.model.shown(word) for picture, word in rows.items()}
-        log = self.python.workspace.records
+        log = self.python.workspace.answer_log
         before = log.revision()
         lines = [f"missing,{self.names[picture]},{word},check {before},yes" for picture, word in rows.items()]
         (self.root / "verdicts.csv").write_text("\n".join(["finding,image,tag,reason,verdict", *lines]))
@@ -169,9 +169,9 @@ class TwoPeople(RuleBasedStateMachine):
         other = Project.open(self.folder, tempfile.mkdtemp(dir=self.root))
         other.answer_from(path)
         self.agrees(other.workspace.corrections())
-        revision = self.python.workspace.records.revision()
+        revision = self.python.workspace.answer_log.revision()
         self.python.answer_from(path)
-        assert self.python.workspace.records.revision() == revision
+        assert self.python.workspace.answer_log.revision() == revision
 
     @rule(picture=pictures)
     def rename(self, picture):

@@ -13,8 +13,8 @@ def merge(word, into):
     return Answer(about="merge", yes=True, word=word, replacement=into)
 
 
-def corrected(tags, *answers, pictures=None):
-    return correct(Tagging(tag_sets=tags), pictures or {"a.jpg": "A", "b.jpg": "B"}, answers)
+def corrected(tags, *answers, hashes=None):
+    return correct(Tagging(tag_sets=tags), hashes or {"a.jpg": "A", "b.jpg": "B"}, answers)
 
 
 def test_answers_remove_and_add_words_in_any_spelling():
@@ -36,13 +36,13 @@ def test_an_edit_against_the_answers_stands_as_a_conflict():
 
 
 def test_a_source_that_lags_behind_a_new_name_is_no_conflict():
-    result = corrected({"b.jpg": ("dog",)}, tag("cat", True, claimed=True), pictures={"new.jpg": "A"})
+    result = corrected({"b.jpg": ("dog",)}, tag("cat", True, claimed=True), hashes={"new.jpg": "A"})
     assert result.tag_sets["new.jpg"] == ("cat",) and not result.conflicts
 
 
 def test_identical_twins_share_an_answer():
     tags, twins = {"a.jpg": ("cat", "dog"), "b.jpg": ("cat",)}, {"a.jpg": "A", "b.jpg": "A"}
-    assert corrected(tags, tag("cat", False, claimed=True), pictures=twins).tag_sets == {
+    assert corrected(tags, tag("cat", False, claimed=True), hashes=twins).tag_sets == {
         "a.jpg": ("dog",),
         "b.jpg": (),
     }
@@ -73,7 +73,7 @@ def test_an_exclusion_follows_its_copy_and_never_takes_the_twin_that_was_to_stay
     exclusion = Answer(about="exclude", yes=True, image="test/1.jpg", picture="A", twins=("train/1.jpg",))
 
     def excluded(*names):
-        return corrected({}, exclusion, pictures=dict.fromkeys(names, "A")).excluded
+        return corrected({}, exclusion, hashes=dict.fromkeys(names, "A")).excluded
 
     assert excluded("test/1.jpg", "train/1.jpg") == {"test/1.jpg"}
     assert excluded("renamed.jpg", "train/1.jpg") == {"renamed.jpg"}

@@ -28,8 +28,8 @@ def assert_whole(old):
     corrections = workspace.corrections()
     assert corrections.tag_sets == {"a.jpg": ("hound", "owl"), "b.png": ("cat", "hound", "猫")}
     assert (corrections.excluded, corrections.ignored) == ({"c.png"}, {"1999"})
-    [region] = workspace.records.answers("concept")
-    assert region.picture == workspace.pictures["a.jpg"]
+    [region] = workspace.answer_log.answers("concept")
+    assert region.picture == workspace.hashes["a.jpg"]
     assert np.array_equal(unpack_mask(region.mask), np.eye(4))
 
 
@@ -38,7 +38,7 @@ def test_a_project_of_format_1_opens_with_all_its_answers(old):
 
 
 def assert_every_kind(project):
-    now, log = project.workspace.corrections(), project.workspace.records
+    now, log = project.workspace.corrections(), project.workspace.answer_log
     assert now.tag_sets == {"a.jpg": ("猫",), "b.png": (), "c.png": ("cat", "hound")}
     assert (now.merged, now.ignored, now.excluded) == ({"dog": "hound"}, {"1999"}, set())
     assert now.settled == {
@@ -60,7 +60,7 @@ def assert_every_kind(project):
 def test_every_kind_of_answer_of_format_1_keeps_its_meaning_its_time_and_its_action(old):
     project = Project.open(old / "images", old / "every-kind")
     assert_every_kind(project)
-    entries = project.workspace.records.entries()
+    entries = project.workspace.answer_log.entries()
     assert [entry.answer.word for entry in entries if entry.undone] == ["undone"]
     assert all(entry.answer.time.endswith("Z") for entry in entries)
     assert [str(option) for option in project.remembered()] == ["--ignore 20*"]
@@ -106,7 +106,7 @@ def test_a_project_and_an_answers_file_of_format_2_open_whole(old, tmp_path):
     for project in (Project.open(old / "images", new), taken):
         assert_every_kind(project)
         parts = [
-            own for own in project.workspace.records.answers() if own.by == "Ana" and own.note == "checked"
+            own for own in project.workspace.answer_log.answers() if own.by == "Ana" and own.note == "checked"
         ]
         assert {(own.about, own.box, own.new_box, own.replacement, own.new_amount) for own in parts} == {
             ("box", (0, 0, 0.5, 0.5), None, "hen", None),

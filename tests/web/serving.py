@@ -40,7 +40,7 @@ def plant_faults(folder):
 
 def stored(folder):
     """The answers on the disk, as another process would find them."""
-    return Project.open(folder).workspace.records.answers()
+    return Project.open(folder).workspace.answer_log.answers()
 
 
 def until(condition):

@@ -52,7 +52,7 @@ def test_other_sites_can_neither_read_nor_write(client, tmp_path, headers):
 
 def test_the_page_itself_may_write(client, tmp_path):
     headers = {"Origin": "http://127.0.0.1:8765", "Sec-Fetch-Site": "same-origin"}
-    action = Project.open(tmp_path).workspace.records.add([Answer(about="ignore", yes=True, word="sky")])
+    action = Project.open(tmp_path).workspace.answer_log.add([Answer(about="ignore", yes=True, word="sky")])
     assert client().post("/api/undo", json={"action": action}, headers=headers).json() == {"undone": 1}
     assert not stored(tmp_path)
 

@@ -210,7 +210,7 @@ def test_help_lists_the_keys_and_the_theme_is_kept(served, open_tab):
     tab.press("?")
     expect(tab(".help")).to_contain_text("No, remove it")
     tab.press("n", "Escape")
-    assert not served.state.workspace.records.answers()
+    assert not served.state.workspace.answer_log.answers()
     light = tab("body").evaluate("(body) => getComputedStyle(body).backgroundColor")
     tab.press("d")
     tab.page.reload()

@@ -65,7 +65,7 @@ def test_an_answer_outlasts_a_reload_and_a_check_and_can_still_be_undone(served,
 
 
 def test_a_finding_that_another_tab_has_answered_stays_in_front_and_says_so(served, faulty, open_tab):
-    served.state.workspace.records.by = "Inspector 7"
+    served.state.workspace.answer_log.by = "Inspector 7"
     one, two = open_tab(served, WRONG), open_tab(served, WRONG)
     first = one.finding()
     assert two.finding() == first
@@ -99,7 +99,7 @@ def test_a_failed_save_says_so_and_keeps_the_finding(served, faulty, open_tab, m
     tab = open_tab(served, WRONG)
     first = tab.finding()
     with monkeypatch.context() as patch:
-        patch.setattr(served.state.workspace.records, "add", full_disk)
+        patch.setattr(served.state.workspace.answer_log, "add", full_disk)
         tab.press("n")
     expect(tab("#trouble")).to_contain_text(re.compile("Not saved.*disk is full"))
     assert (tab.finding(), tab("#taken").inner_text()) == (first, "")

@@ -25,6 +25,6 @@ if TYPE_CHECKING:
 )
 def command(project: Project, source: str, by: str | None) -> None:
     """Take your verdicts on findings from a file."""
-    project.workspace.records.by = by or ""
+    project.workspace.answer_log.by = by or ""
     count = project.answer_from(source)
     click.echo(f"Took {counted(count, 'answer')}. `bagwise export` writes the corrected tags.")

@@ -34,7 +34,7 @@ def command(
 
     from bagwise.web.server import Server
 
-    project.workspace.records.by = by or ""
+    project.workspace.answer_log.by = by or ""
     server = Server(project, options, host=host, port=port)
     click.echo(server.url)
     click.echo("Each answer is saved as you give it. Press Ctrl+C to stop.", err=True)

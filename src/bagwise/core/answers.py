@@ -84,7 +84,7 @@ class Answer:
     image: str = ""
     """The image's name when it was answered. The answer follows `picture`, wherever that moves."""
     picture: str = ""
-    """The fingerprint of the image's content."""
+    """The hash of the image's content. Stored answers know it by this name."""
     word: str = ""
     box: Box | None = None
     occurrence: int = 0

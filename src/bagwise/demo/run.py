@@ -60,7 +60,7 @@ def run_demo(folder: Path, *, scans: int) -> Demo:
             consignments=folder / "consignments.csv",
         )
         findings.to_html(report, title="Synthetic cargo scans")
-        answered = bool(project.workspace.records.answers())
+        answered = bool(project.workspace.answer_log.answers())
     return Demo(
         port=port, findings=findings, report=report, score=score(findings, port.faults), answered=answered
     )

@@ -27,14 +27,14 @@ class Answering:
 
     def __init__(self, workspace: Workspace, *, since: int | None = None, client: str = "") -> None:
         self._workspace, self._since, self._client = workspace, since, client
-        self._tagging, self._pictures = workspace.tagging, workspace.pictures
+        self._tagging, self._hashes = workspace.tagging, workspace.hashes
         self._canonical = self._tagging.vocabulary.canonical
 
     def store(self, answers: Iterable[Answer], *, note: str = "") -> int:
         """Returns the action's number, or 0 if nothing was new. Raises `ConflictError` and stores nothing."""
         answers = list(answers)
         check = partial(self._keep_one_copy, answers)
-        return self._workspace.records.add(
+        return self._workspace.answer_log.add(
             answers, note=note, since=self._since, client=self._client, check=check
         )
 
@@ -74,7 +74,7 @@ class Answering:
             case "amount":
                 return self.amount(image, word, holds, quantity=number(replacement) if replacement else None)
         if name == "duplicate":
-            twin = self._pictures.get(finding.suggestion) or self._picture(image)  # Or it is the reference's.
+            twin = self._hashes.get(finding.suggestion) or self._hash_of(image)  # Or it is the reference's.
             return [self._about("duplicate", right, image, copy_of=twin)]
         return [self._about("unusual", right, image)]
 
@@ -130,8 +130,8 @@ class Answering:
 
     def exclusion(self, image: str, excluded: bool = True, *, copy_of: str = "") -> list[Answer]:
         """Leave the image out, or take it back. If it goes as a `copy_of` another, that one must be there."""
-        twins = tuple(name for name in self._holders[self._picture(image)] if name != image)
-        return [self._about("exclude", excluded, image, twins=twins, copy_of=self._pictures.get(copy_of, ""))]
+        twins = tuple(name for name in self._holders[self._hash_of(image)] if name != image)
+        return [self._about("exclude", excluded, image, twins=twins, copy_of=self._hashes.get(copy_of, ""))]
 
     @staticmethod
     def merge(word: str, into: str | None) -> list[Answer]:
@@ -150,9 +150,9 @@ class Answering:
     def now(self, image: str) -> CorrectedImage:
         """One image with its answers, in a time that does not grow with the project."""
         state = self._source(image)
-        for picture in dict.fromkeys([earlier_fingerprint(self._picture(image)), self._picture(image)]):
-            for answer in self._workspace.records.answers(picture=picture):
-                state.apply(answer, is_twin=answer.image != image and answer.image in self._pictures)
+        for content_hash in dict.fromkeys([earlier_fingerprint(self._hash_of(image)), self._hash_of(image)]):
+            for answer in self._workspace.answer_log.answers(content_hash=content_hash):
+                state.apply(answer, is_twin=answer.image != image and answer.image in self._hashes)
         return state
 
     def _refuse_other_tags(self, finding: Finding) -> None:
@@ -236,7 +236,7 @@ class Answering:
                 )
 
     def _about(self, subject: Subject, yes: bool, image: str, **fields: Any) -> Answer:
-        return Answer(about=subject, yes=_yes_or_no(yes), image=image, picture=self._picture(image), **fields)
+        return Answer(about=subject, yes=_yes_or_no(yes), image=image, picture=self._hash_of(image), **fields)
 
     def _about_object(
         self, subject: Subject, yes: bool, image: str, state: ObjectState, **fields: Any
@@ -253,20 +253,20 @@ class Answering:
 
     @cached_property
     def _spellings(self) -> Spellings:
-        merged = merged_words(self._workspace.records.answers("merge"), self._canonical)
+        merged = merged_words(self._workspace.answer_log.answers("merge"), self._canonical)
         return Spellings(self._tagging.vocabulary, merged)
 
     @cached_property
     def _holders(self) -> dict[str, list[str]]:
         holders = defaultdict(list)
-        for image, picture in self._pictures.items():
-            holders[picture].append(image)
+        for image, content_hash in self._hashes.items():
+            holders[content_hash].append(image)
         return holders
 
-    def _picture(self, image: str) -> str:
-        if image not in self._pictures:
+    def _hash_of(self, image: str) -> str:
+        if image not in self._hashes:
             raise InputError(f"{self._workspace.folder} has no readable image {image!r}. Run `check` again.")
-        return self._pictures[image]
+        return self._hashes[image]
 
     def _views(self, image: str) -> list[str]:
         consignments = self._tagging.consignments
@@ -276,7 +276,7 @@ class Answering:
     def _consignment_views(self) -> dict[str, list[str]]:
         views: dict[str, list[str]] = {}
         for image, consignment in self._tagging.consignments.items():
-            if image in self._pictures:
+            if image in self._hashes:
                 views.setdefault(consignment, []).append(image)
         return views
 

@@ -29,13 +29,13 @@ MAX_NAMED = 10
 
 def answer_from(workspace: Workspace, path: Path, *, client: str = "") -> int:
     """Store what is new in the file as one action. Returns how many of its answers the project has taken."""
-    revision = workspace.records.revision()
-    taking = _Import(_Earlier([answer for _, answer in workspace.records.history()]))
+    revision = workspace.answer_log.revision()
+    taking = _Import(_Earlier([answer for _, answer in workspace.answer_log.history()]))
     if is_answers_file(path):
         _take_answers(workspace, path, taking)
     else:
         _VerdictFile(workspace, path).take(taking)
-    workspace.records.add(taking.answers, since=revision, client=client)
+    workspace.answer_log.add(taking.answers, since=revision, client=client)
     if taking.repeated:
         log.info("%s had been taken before, and changed nothing.", counted(taking.repeated, "answer"))
     for cause in taking.overtaken[:MAX_NAMED]:
@@ -53,7 +53,7 @@ def refuse_lost_verdicts(workspace: Workspace, path: Path) -> None:
     if not {"finding", "image"} <= columns:
         raise bad_file(path, cause="it exists, and is not a findings file", fix="Write to another place")
     if "verdict" in columns:
-        taking = _Import(_Earlier([entry.answer for entry in workspace.records.entries()]))
+        taking = _Import(_Earlier([entry.answer for entry in workspace.answer_log.entries()]))
         fix = "Take them with `bagwise answer --from`, or write to another place"
         refusal = bad_file(path, cause="it holds verdicts that have not been taken", fix=fix)
         try:
@@ -72,9 +72,9 @@ class _Earlier:
         self._timed = {(answer, answer.time) for answer in history}
         # A file of format 1 has no times. Its answers are known by those that were given here.
         self._timed |= {(answer, "") for answer in history if answer.picture and not answer.origin}
-        self._by_picture = defaultdict(list)
+        self._by_content = defaultdict(list)
         for answer in history:
-            self._by_picture[answer.picture].append(answer)
+            self._by_content[answer.picture].append(answer)
 
     def has_row(self, origin: str) -> bool:
         """Whether this row was last taken with this very verdict."""
@@ -86,7 +86,7 @@ class _Earlier:
 
     def last(self, answer: Answer) -> Answer | None:
         """The latest that decides the same thing."""
-        return next(filter(answer.overlaps, reversed(self._by_picture.get(answer.picture, []))), None)
+        return next(filter(answer.overlaps, reversed(self._by_content.get(answer.picture, []))), None)
 
 
 @dataclass
@@ -119,10 +119,10 @@ def _completed(answer: Answer, workspace: Workspace, path: Path) -> Answer:
     """A line that was written by hand names its image, but says nothing of its content or its tags."""
     if answer.picture or not answer.image:
         return answer
-    if answer.image not in workspace.pictures:
+    if answer.image not in workspace.hashes:
         cause = f"{workspace.folder} has no readable image {answer.image!r}"
         raise bad_file(path, cause=cause, fix="Mend the name or delete the line; nothing was stored")
-    answer = replace(answer, picture=workspace.pictures[answer.image])
+    answer = replace(answer, picture=workspace.hashes[answer.image])
     if answer.about != "tag":
         return answer
     now = Answering(workspace).tag(answer.image, answer.word, answer.yes)[0]
@@ -140,7 +140,7 @@ class _VerdictFile:
         names |= {row.finding.suggestion for row in self._rows if row.finding.finding == "duplicate"}
         names = {form for name in names if name for form in (name, unscrambled(name))}
         self._images = (
-            ImageNames(workspace.folder, list(workspace.pictures)).match(names, workspace.folder).images
+            ImageNames(workspace.folder, list(workspace.hashes)).match(names, workspace.folder).images
         )
 
     def take(self, taking: _Import) -> None:
@@ -205,7 +205,7 @@ class _VerdictFile:
         what = (
             found.finding,
             image,
-            self._workspace.pictures.get(image),
+            self._workspace.hashes.get(image),
             unscrambled(found.tag),
             box_text(found.box),
         )

@@ -45,7 +45,7 @@ class Collection:
 
     folder: Path
     names: list[str]
-    pictures: list[str]
+    hashes: list[str]
     """The fingerprint of each image's content."""
     store: VectorStore
     rows: Ints
@@ -70,12 +70,12 @@ class Collection:
             return self
         if not (kept := [position for position, name in enumerate(self.names) if name not in names]):
             raise InputError(f"Every image of {self.folder} is excluded. Take one back to go on.")
-        pictures = [self.pictures[position] for position in kept]
-        return replace(self, names=[self.names[at] for at in kept], pictures=pictures, rows=self.rows[kept])
+        hashes = [self.hashes[position] for position in kept]
+        return replace(self, names=[self.names[at] for at in kept], hashes=hashes, rows=self.rows[kept])
 
     @cached_property
-    def pictures_by_name(self) -> dict[str, str]:
-        return dict(zip(self.names, self.pictures, strict=True))
+    def hash_by_name(self) -> dict[str, str]:
+        return dict(zip(self.names, self.hashes, strict=True))
 
     @cached_property
     def vectors(self) -> Rows:

@@ -86,7 +86,7 @@ class Corrections:
         return (image, word) in self.verdicts or is_there == (kind == "missing")
 
 
-def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Answer]) -> Corrections:
+def correct(tagging: Tagging, hashes: Mapping[str, str], answers: Sequence[Answer]) -> Corrections:
     """Apply `answers`, oldest first, to the images in `pictures` (fingerprints by name)."""
     canonical = tagging.vocabulary.canonical
     ignoring = {canonical(answer.word): answer.yes for answer in answers if answer.about == "ignore"}
@@ -110,7 +110,7 @@ def correct(tagging: Tagging, pictures: Mapping[str, str], answers: Sequence[Ans
             result.touched[image] = CorrectedImage(image, tagging, spellings)
         return result.touched[image]
 
-    holders = _holders(pictures, chain.from_iterable((each.picture, each.copy_of) for each in answers))
+    holders = _holders(hashes, chain.from_iterable((each.picture, each.copy_of) for each in answers))
     for answer, image, is_twin in _followed((each for each in answers if each.about != "concept"), holders):
         if is_twin and answer.about in ("exclude", "unusual", "duplicate"):
             continue
@@ -240,14 +240,14 @@ def _respelled(tagging: Tagging, merged: Mapping[str, str]) -> list[str]:
     return [image for image, tags in tagging.tag_sets.items() if not old.isdisjoint(tags)]
 
 
-def _holders(pictures: Mapping[str, str], wanted: Iterable[str]) -> dict[str, list[str]]:
+def _holders(hashes: Mapping[str, str], wanted: Iterable[str]) -> dict[str, list[str]]:
     """The images that now hold each of the `wanted` pictures."""
     holders: dict[str, list[str]] = defaultdict(list)
     if wanted := set(wanted):
-        for image, picture in pictures.items():
-            if picture in wanted:
-                holders[picture].append(image)
-            if (earlier := earlier_fingerprint(picture)) in wanted and earlier != picture:
+        for image, content_hash in hashes.items():
+            if content_hash in wanted:
+                holders[content_hash].append(image)
+            if (earlier := earlier_fingerprint(content_hash)) in wanted and earlier != content_hash:
                 holders[earlier].append(image)
     return holders
 

@@ -166,10 +166,10 @@ def _export_answers(workspace: Workspace, out: Path, format: str, *, overwrite: 
         workspace, out, overwrite=overwrite or (format == "answers" and holds_nothing_new(workspace, out))
     )
     if format == "log":
-        count = len(entries := workspace.records.entries())
+        count = len(entries := workspace.answer_log.entries())
         write_log(out, entries)
     else:
-        count = len(answers := workspace.records.answers())
+        count = len(answers := workspace.answer_log.answers())
         write_answers(out, answers)
     note_written(workspace, out)
     return Exported(path=out, answers=count)
@@ -220,9 +220,9 @@ def _by_image(predictions: Iterable[Prediction], corrections: Corrections) -> di
 
 def _keep_source(workspace: Workspace, out: Path) -> None:
     """An export inside the folder is a second possible source, so the project remembers the first."""
-    tagging, last = workspace.tagging, workspace.records.setting("source", {})
+    tagging, last = workspace.tagging, workspace.answer_log.setting("source", {})
     if tagging.source and out.is_file() and out.resolve().is_relative_to(workspace.folder.resolve()):
         if tagging.source.is_file():
-            workspace.records.remember("source", {"tags": workspace.memorable(tagging.source)} | last)
+            workspace.answer_log.remember("source", {"tags": workspace.memorable(tagging.source)} | last)
         else:
-            workspace.records.remember("source", {"tags_format": tagging.format} | last)
+            workspace.answer_log.remember("source", {"tags_format": tagging.format} | last)

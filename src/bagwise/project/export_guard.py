@@ -25,7 +25,7 @@ def refuse_target(workspace: Workspace, out: Path, *, overwrite: bool) -> None:
         raise bad_file(out, cause="the project keeps its own state there", fix="Write to another place")
     if overwrite or not out.stat().st_size or is_unchanged(workspace, out):
         return
-    known = _key(workspace, out) in workspace.records.setting("exports", {})
+    known = _key(workspace, out) in workspace.answer_log.setting("exports", {})
     if (
         known or out.resolve().parent != (workspace.home / "exports").resolve()
     ):  # The page's, from version 0.1.
@@ -36,23 +36,25 @@ def holds_nothing_new(workspace: Workspace, path: Path) -> bool:
     """Whether it is an answers file that the project has taken whole, as after a clone from git."""
     with suppress(InputError):
         if path.is_file() and is_answers_file(path):
-            ours = {(entry.answer, entry.answer.note) for entry in workspace.records.entries()}
+            ours = {(entry.answer, entry.answer.note) for entry in workspace.answer_log.entries()}
             return ours.issuperset((answer, answer.note) for answer in read_answers(path))
     return False
 
 
 def is_unchanged(workspace: Workspace, path: Path) -> bool:
     """Whether this project exported the file, and it is still as it was written."""
-    return path.is_file() and workspace.records.setting("exports", {}).get(_key(workspace, path)) == mark(
+    return path.is_file() and workspace.answer_log.setting("exports", {}).get(_key(workspace, path)) == mark(
         path
     )
 
 
 def note_written(workspace: Workspace, *paths: Path) -> None:
     if marks := {_key(workspace, path): mark(path) for path in paths if path.is_file()}:
-        earlier = [item for item in workspace.records.setting("exports", {}).items() if item[0] not in marks]
+        earlier = [
+            item for item in workspace.answer_log.setting("exports", {}).items() if item[0] not in marks
+        ]
         with suppress(StoreError):  # A read-only project can be exported, though it cannot remember that.
-            workspace.records.remember("exports", dict(earlier[-MAX_REMEMBERED:]) | marks)
+            workspace.answer_log.remember("exports", dict(earlier[-MAX_REMEMBERED:]) | marks)
 
 
 def _key(workspace: Workspace, path: Path) -> str:

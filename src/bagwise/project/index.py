@@ -60,16 +60,16 @@ def index(
             )
         store = cache.vector_store(recipe.key)
     rows = store.rows
-    pictures = {name: picture for name, picture in listing.pictures.items() if picture[-KEY:] in rows}
+    hashes = {name: own for name, own in listing.hashes.items() if own[-KEY:] in rows}
     pending = len(_unencoded(listing, store, slice(part.stop, None))) if part.stop else 0
-    if not pictures and not pending:
+    if not hashes and not pending:
         raise bad_file(folder, cause="none of its images can be read", fix="See the messages above")
     return Collection(
         folder=folder,
-        names=list(pictures),
-        pictures=list(pictures.values()),
+        names=list(hashes),
+        hashes=list(hashes.values()),
         store=store,
-        rows=np.array([rows[picture[-KEY:]] for picture in pictures.values()], int),
+        rows=np.array([rows[content_hash[-KEY:]] for content_hash in hashes.values()], int),
         encoder=recipe.encoder,
         pending=pending,
     )
@@ -77,10 +77,10 @@ def index(
 
 def _unencoded(listing: ImageFiles, store: VectorStore, part: slice) -> list[str]:
     """One name for each picture that is not in the store."""
-    rows, names = store.rows, {picture[-KEY:]: name for name, picture in listing.pictures.items()}
+    rows, names = store.rows, {own[-KEY:]: name for name, own in listing.hashes.items()}
     if names.keys() <= rows.keys():
         return []
-    return [names[picture] for picture in sorted(names)[part] if picture not in rows]
+    return [names[content_hash] for content_hash in sorted(names)[part] if content_hash not in rows]
 
 
 def _encode(
@@ -113,7 +113,7 @@ def _store(
         elif isinstance(result, BagwiseError):
             log.warning("Skipped %s", result)
         else:
-            pending[listing.pictures[name][-KEY:]] = result
+            pending[listing.hashes[name][-KEY:]] = result
         if pending and time.monotonic() - committed > SECONDS_PER_COMMIT:
             store.append(pending)
             pending, committed = {}, time.monotonic()

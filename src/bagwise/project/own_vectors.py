@@ -36,12 +36,12 @@ def own_collection(
                 _import(source, cache, key)
             names = _names(store := cache.vector_store(key))
     answered = {answer.image: answer.picture for answer in answers}
-    pictures = [_picture(name, listing.pictures.get(name), answered.get(name)) for name in names]
+    hashes = [_hash_of(name, listing.hashes.get(name), answered.get(name)) for name in names]
     rows = np.arange(len(names))
-    return Collection(folder=folder, names=names, pictures=pictures, store=store, rows=rows, encoder=EXTERNAL)
+    return Collection(folder=folder, names=names, hashes=hashes, store=store, rows=rows, encoder=EXTERNAL)
 
 
-def _picture(name: str, held: str | None, answered: str | None) -> str:
+def _hash_of(name: str, held: str | None, answered: str | None) -> str:
     """An image with no file is known by its name. Its answers hold when its file comes or goes."""
     by_name = digest(name.encode())
     return by_name if answered == by_name else held or answered or by_name

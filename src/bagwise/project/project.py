@@ -43,7 +43,7 @@ class Project:
         `by` is who answers, by default the login name.
         """
         workspace = Workspace(Path(folder), Path(project) if project else None)
-        workspace.records.by = by or ""
+        workspace.answer_log.by = by or ""
         return cls(workspace)
 
     def __enter__(self) -> Self:
@@ -76,10 +76,10 @@ class Project:
         if vectors:
             return len(workspace.own_vectors(Path(vectors)))
         if vectors is False:
-            workspace.records.remember("vectors", None)
+            workspace.answer_log.remember("vectors", None)
         if detail is not None:
-            workspace.records.remember("detail", detail)
-        workspace.records.remember("siglip", None)
+            workspace.answer_log.remember("detail", detail)
+        workspace.answer_log.remember("siglip", None)
         return len(workspace.index(workers=workers, scheduler=scheduler, device=device))
 
     def check(
@@ -133,7 +133,7 @@ class Project:
             report=report,
         )
         self._read(tags, source)
-        self._checked_at = self.workspace.records.revision()
+        self._checked_at = self.workspace.answer_log.revision()
         if ignore is not None:
             self.checker.settings.remember_ignore(ignore)
         self.checker.settings.remember_reference(reference, tags=reference_tags, project=reference_project)
@@ -182,15 +182,15 @@ class Project:
 
     def merge(self, word: str, into: str | None, *, note: str = "") -> int:
         """Say that `word` is another spelling of `into`, or with `None` a word of its own again."""
-        return self.workspace.records.add(Answering.merge(word, into), note=note)
+        return self.workspace.answer_log.add(Answering.merge(word, into), note=note)
 
     def ignore(self, word: str, ignored: bool = True, *, note: str = "") -> int:
         """Stop judging a word that cannot be seen, or start again. It stays in exports."""
-        return self.workspace.records.add(Answering.ignoring(word, ignored), note=note)
+        return self.workspace.answer_log.add(Answering.ignoring(word, ignored), note=note)
 
     def undo(self, action: int) -> None:
         """Take back the answers for which another method returned this number."""
-        self.workspace.records.undo(action)
+        self.workspace.answer_log.undo(action)
 
     def remembered(self) -> list[Remembered]:
         """The options of earlier runs that are still in force, each with its `name` and `text`."""

@@ -22,7 +22,7 @@ FILES_PER_COMMIT = 2000
 class ImageFiles:
     stamps: dict[str, str]
     """By name, sorted; for every image file, readable or not."""
-    pictures: dict[str, str]
+    hashes: dict[str, str]
     """By name, sorted; for those that could be read."""
 
 
@@ -30,7 +30,7 @@ def scan(folder: Path, cache: Cache, *, home: Path) -> ImageFiles:
     """Only files that are new or changed are read. No model is needed."""
     stamps = _stamps(folder, skip=home)
     known = cache.files()
-    pictures = {name: known[name][1] for name in stamps if name in known and known[name][0] == stamps[name]}
+    hashes = {name: known[name][1] for name in stamps if name in known and known[name][0] == stamps[name]}
 
     def identify(name: str) -> tuple[str, str | BagwiseError]:
         try:
@@ -38,19 +38,19 @@ def scan(folder: Path, cache: Cache, *, home: Path) -> ImageFiles:
         except BagwiseError as error:
             return name, error
 
-    if changed := [name for name in stamps if name not in pictures]:
+    if changed := [name for name in stamps if name not in hashes]:
         noted: list[tuple[str, str, str]] = []
-        for name, picture in progress(map_on_threads(identify, changed), "Reading", total=len(changed)):
-            if isinstance(picture, BagwiseError):
-                log.warning("Skipped %s", picture)
+        for name, content_hash in progress(map_on_threads(identify, changed), "Reading", total=len(changed)):
+            if isinstance(content_hash, BagwiseError):
+                log.warning("Skipped %s", content_hash)
                 continue
-            pictures[name] = picture
-            noted.append((name, stamps[name], picture))
+            hashes[name] = content_hash
+            noted.append((name, stamps[name], content_hash))
             if len(noted) == FILES_PER_COMMIT:
                 cache.note_files(noted)
                 noted.clear()
         cache.note_files(noted)
-    return ImageFiles(stamps, dict(sorted(pictures.items())))
+    return ImageFiles(stamps, dict(sorted(hashes.items())))
 
 
 def no_images(folder: Path) -> InputError:

@@ -58,19 +58,19 @@ def forget(workspace: Workspace, *names: str) -> None:
     chosen |= (
         _SOURCE.keys() - {"vocabulary"} if "tags" in chosen else set()
     )  # They say how to read that file.
-    records = workspace.records
+    answer_log = workspace.answer_log
     for setting, parts in (("source", _SOURCE), ("reference", _REFERENCE)):
-        if last := records.setting(setting):
+        if last := answer_log.setting(setting):
             gone = {parts[name] for name in chosen if name in parts}
-            records.remember(setting, {part: value for part, value in last.items() if part not in gone})
+            answer_log.remember(setting, {part: value for part, value in last.items() if part not in gone})
     for name in chosen.intersection(_OWN):
-        if records.setting(name):
-            records.remember(name, {"ignore": [], "detail": False}.get(name))
+        if answer_log.setting(name):
+            answer_log.remember(name, {"ignore": [], "detail": False}.get(name))
     workspace.refresh()
 
 
 def _remembered(workspace: Workspace) -> Iterator[Remembered]:
-    setting = workspace.records.setting
+    setting = workspace.answer_log.setting
     source, reference = setting("source") or {}, setting("reference") or {}
     for name, part in _SOURCE.items():
         if part in source:

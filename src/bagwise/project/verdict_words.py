@@ -93,7 +93,7 @@ class VerdictWords:
     def _words(self) -> set[str]:
         """Those of the source, of the answers and of the taught concepts."""
         tag_sets = chain(self._tagging.tag_sets.values(), self._now.tag_sets.values())
-        answered = (answer.word for answer in self._workspace.records.answers())
+        answered = (answer.word for answer in self._workspace.answer_log.answers())
         return set(chain(*tag_sets, filter(None, answered)))
 
     @cached_property

@@ -43,7 +43,7 @@ class Workspace:
         if self.home.resolve() == self.folder.resolve():
             fix = "Give --project its own folder"
             raise bad_file(folder, cause="it cannot hold the project itself", fix=fix)
-        self.records = AnswerLog(self.home)
+        self.answer_log = AnswerLog(self.home)
         self.cache = Cache(self.home)
         self._indexing = threading.RLock()
         self._listing: ImageFiles | None = None
@@ -71,13 +71,13 @@ class Workspace:
     @property
     def vectors_file(self) -> Path | None:
         """The user's own vectors. Their names are the images, whether or not such files exist."""
-        own = self.records.setting("vectors")
+        own = self.answer_log.setting("vectors")
         return self.recalled(own["path"]) if own else None
 
     @property
-    def pictures(self) -> dict[str, str]:
+    def hashes(self) -> dict[str, str]:
         """The fingerprint of each image, by name. It needs no model."""
-        return self._contents.pictures
+        return self._contents.hashes
 
     @property
     def names(self) -> list[str]:
@@ -90,8 +90,8 @@ class Workspace:
     def _contents(self) -> ImageFiles:
         if not self.vectors_file:
             return self.listing
-        pictures = self.collection.pictures_by_name
-        return ImageFiles(stamps=pictures, pictures=pictures)
+        hashes = self.collection.hash_by_name
+        return ImageFiles(stamps=hashes, hashes=hashes)
 
     @property
     def tagging(self) -> Tagging:
@@ -100,16 +100,16 @@ class Workspace:
     @property
     def recipe(self) -> DefaultRecipe:
         """What `collection` is encoded with, unless the user brought vectors."""
-        setting = self.records.setting
+        setting = self.answer_log.setting
         return DefaultRecipe(with_siglip=setting("siglip") is not False, detail=setting("detail", False))
 
     def corrections(self) -> Corrections:
         """The tags with the answers so far applied. It is shared until they change, so do not edit it."""
-        tagging, revision = self.tagging, self.records.revision(without=("concept", "description"))
+        tagging, revision = self.tagging, self.answer_log.revision(without=("concept", "description"))
         last = self._corrections
         if last is None or last[0] != revision or last[1].tagging is not tagging:
-            answers = self.records.answers()
-            last = self._corrections = revision, correct(tagging, self.pictures if answers else {}, answers)
+            answers = self.answer_log.answers()
+            last = self._corrections = revision, correct(tagging, self.hashes if answers else {}, answers)
         return last[1]
 
     def index(
@@ -140,7 +140,7 @@ class Workspace:
                 if error.model != SIGLIP or self.cache.vector_store(self.recipe.key).rows:
                     raise
                 log.warning("%s", error)
-                self.records.remember("siglip", False)
+                self.answer_log.remember("siglip", False)
                 collection = encoded()
             self._collection = collection
         return collection
@@ -157,8 +157,8 @@ class Workspace:
     def adopt(self, recipe: DefaultRecipe) -> None:
         """Encode with `recipe` from now on."""
         if recipe != self.recipe:
-            self.records.remember("siglip", recipe.with_siglip)
-            self.records.remember("detail", recipe.detail)
+            self.answer_log.remember("siglip", recipe.with_siglip)
+            self.answer_log.remember("detail", recipe.detail)
             self._collection = None
 
     def represented(self, recipe: Recipe) -> Collection:
@@ -179,17 +179,17 @@ class Workspace:
         if not source.is_file():
             raise bad_file(source, cause="there is no such file", fix="Name an .npz file of vectors")
         collection = self._imported(source)
-        self.records.remember("vectors", {"path": self.memorable(source)})
+        self.answer_log.remember("vectors", {"path": self.memorable(source)})
         return collection
 
     def read_tags(self, options: ReadOptions, *, remember: bool = True) -> Tagging:
         """Read the source afresh. Options that are left out are those last given, and are remembered."""
         from bagwise.formats.read import read_tags
 
-        chosen = chosen_source(self.folder, options, last := self.records.setting("source", {}))
+        chosen = chosen_source(self.folder, options, last := self.answer_log.setting("source", {}))
         tagging = read_tags(self.folder, self.names, read_options(self.folder, chosen), skip=self.home)
         if remember and chosen != last:
-            self.records.remember("source", chosen)
+            self.answer_log.remember("source", chosen)
         if tagging.summary:
             log.info("%s", tagging.summary)
         for warning in tagging.warnings:
@@ -205,6 +205,6 @@ class Workspace:
         return recalled(self.folder, places)
 
     def _imported(self, source: Path) -> Collection:
-        answers = self.records.answers()
+        answers = self.answer_log.answers()
         collection = self._collection = own_collection(self.folder, source, self.listing, self.cache, answers)
         return collection

@@ -128,20 +128,20 @@ class AnswerLog:
         return len(numbers)
 
     def history(
-        self, about: Subject | None = None, *, picture: str | None = None
+        self, about: Subject | None = None, *, content_hash: str | None = None
     ) -> list[tuple[int, Answer]]:
         """Every answer that was not undone, with its action, oldest first."""
         wanted = {
-            name: value for name, value in (("about", about), ("picture", picture)) if value is not None
+            name: value for name, value in (("about", about), ("picture", content_hash)) if value is not None
         }
         where = "".join(f" AND {name} = :{name}" for name in wanted)
         select = f"SELECT action, answer FROM answers WHERE undone_by IS NULL{where} ORDER BY number"
         with self._database.reading() as connection:
             return [(action, self._decoded(text)) for action, text in connection.execute(select, wanted)]
 
-    def answers(self, about: Subject | None = None, *, picture: str | None = None) -> list[Answer]:
+    def answers(self, about: Subject | None = None, *, content_hash: str | None = None) -> list[Answer]:
         """The latest answer to each question, oldest first."""
-        return latest(answer for _, answer in self.history(about, picture=picture))
+        return latest(answer for _, answer in self.history(about, content_hash=content_hash))
 
     def entries(self) -> list[Entry]:
         """Every answer ever stored, oldest first."""
@@ -179,11 +179,11 @@ class AnswerLog:
             SELECT action, client, answer FROM answers JOIN actions ON actions.number = action
             WHERE undone_by IS NULL AND picture = ? ORDER BY answers.number"""
         before, unseen = defaultdict(list), defaultdict(list)
-        for picture in {answer.picture for answer in answers}:
-            for action, author, text in connection.execute(select, (picture,)):
-                before[picture].append(self._decoded(text))
+        for content_hash in {answer.picture for answer in answers}:
+            for action, author, text in connection.execute(select, (content_hash,)):
+                before[content_hash].append(self._decoded(text))
                 if since is not None and action > since and not (client and author == client):
-                    unseen[picture].append(before[picture][-1])
+                    unseen[content_hash].append(before[content_hash][-1])
         new = []
         for answer in answers:
             if not _stands(answer, before[answer.picture]):

@@ -46,7 +46,7 @@ class Cache:
     def files(self) -> dict[str, tuple[str, str]]:
         """(stamp, picture) by name, for every file ever seen."""
         rows = self._files.select("SELECT name, stamp, picture FROM files")
-        return {name: (stamp, picture) for name, stamp, picture in rows}
+        return {name: (stamp, content_hash) for name, stamp, content_hash in rows}
 
     def note_files(self, files: Iterable[tuple[str, str, str]]) -> None:
         """Take (name, stamp, picture) rows."""

@@ -50,7 +50,7 @@ class VectorStore:
     @cached_property
     def rows(self) -> dict[str, int]:
         """The row of each picture."""
-        return {picture.decode(): row for row, picture in enumerate(self._arrays["pictures"][:, 0].tolist())}
+        return {key.decode(): row for row, key in enumerate(self._arrays["pictures"][:, 0].tolist())}
 
     @property
     def vectors(self) -> NDArray[Any]:
@@ -81,17 +81,17 @@ class VectorStore:
     def thumbnail_lengths(self) -> Ints:
         return self._extents["thumbnails"][1]
 
-    def append(self, pictures: Mapping[str, Encoded]) -> None:
+    def append(self, by_hash: Mapping[str, Encoded]) -> None:
         """Flush the arrays, then commit them. Call it inside `Cache.writing`, on a store opened there."""
         ragged = {
-            "regions": [encoded.regions for encoded in pictures.values()],
-            "labels": [np.frombuffer(_png(encoded.labels), np.uint8) for encoded in pictures.values()],
-            "thumbnails": [np.frombuffer(encoded.thumbnail, np.uint8) for encoded in pictures.values()],
+            "regions": [encoded.regions for encoded in by_hash.values()],
+            "labels": [np.frombuffer(_png(encoded.labels), np.uint8) for encoded in by_hash.values()],
+            "thumbnails": [np.frombuffer(encoded.thumbnail, np.uint8) for encoded in by_hash.values()],
         }
         arrays = {name: np.concatenate(parts) for name, parts in ragged.items()} | {
-            "pictures": np.array(list(pictures), "S32"),
-            "vectors": np.stack([encoded.vector for encoded in pictures.values()]),
-            "sketches": np.stack([np.frombuffer(encoded.sketch, np.uint8) for encoded in pictures.values()]),
+            "pictures": np.array(list(by_hash), "S32"),
+            "vectors": np.stack([encoded.vector for encoded in by_hash.values()]),
+            "sketches": np.stack([np.frombuffer(encoded.sketch, np.uint8) for encoded in by_hash.values()]),
             "lengths": np.array([[len(part) for part in ragged[name]] for name in RAGGED], np.int32).T,
         }
         database = Database(self._catalogue, MIGRATIONS)

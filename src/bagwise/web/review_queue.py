@@ -62,8 +62,8 @@ class ReviewQueue:
     def _answered_since(self, now: Corrections) -> set[str]:
         last, images = self._answered
         if last is not now:
-            history, pictures = self._workspace.records.history(), self.checked.collection.pictures_by_name
+            history, hashes = self._workspace.answer_log.history(), self.checked.collection.hash_by_name
             recent = {answer.picture for action, answer in history if action > self._revision}
-            images = {image for image in now.touched if pictures.get(image) in recent}
+            images = {image for image in now.touched if hashes.get(image) in recent}
             self._answered = now, images
         return images

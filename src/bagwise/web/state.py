@@ -67,7 +67,7 @@ class AppState:
 
     def catch_up(self, afresh: Workspace) -> None:
         """Load again if `afresh` has found other images or tags, unless work is under way."""
-        if (afresh.pictures, afresh.tagging) != (self.workspace.pictures, self.workspace.tagging):
+        if (afresh.hashes, afresh.tagging) != (self.workspace.hashes, self.workspace.tagging):
             with suppress(NotReadyError):
                 self.load()
 
@@ -150,7 +150,7 @@ class AppState:
         return self._collection
 
     def _inputs(self) -> tuple[int, int]:
-        return self.workspace.records.revision(), id(self.workspace.tagging)
+        return self.workspace.answer_log.revision(), id(self.workspace.tagging)
 
     def _load(self, options: ReadOptions, without: Iterable[str]) -> None:
         self._collection = self.last_check = None

@@ -105,7 +105,7 @@ def test_undo_and_forget_take_only_their_own_from_an_imported_file(generated, tm
     assert [(each.question.image, len(each.marks)) for each in other.concept("one").answers()] == [
         (data.names[0], 1)
     ]
-    assert len(other.workspace.records.answers("concept")) == 6
+    assert len(other.workspace.answer_log.answers("concept")) == 6
     other.concept("one").forget()
     assert other.concepts() == ["two"] and len(other.concept("two").answers()) == 2
     assert other.workspace.corrections().excluded == {data.names[2]}

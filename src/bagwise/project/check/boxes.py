@@ -93,12 +93,12 @@ class BoxedImages:
         self._collection, self._loads = result.checked.collection, count(1)
         self._recipe = BoxRecipe(detail=workspace.recipe.detail)
         self.names = [self._collection.names[position] for position in claimed.positions]
-        self.pictures = [self._collection.pictures[position] for position in claimed.positions]
+        self.hashes = [self._collection.hashes[position] for position in claimed.positions]
 
     @cached_property
     def groups(self) -> Ints:
         """A group is numbered after one of its pictures, so that new images do not renumber it."""
-        numbers = np.array([int(picture[:12], 16) for picture in self.pictures], int)
+        numbers = np.array([int(content_hash[:12], 16) for content_hash in self.hashes], int)
         groups = self._result.graph.groups
         least = np.full(groups.max() + 1, 16**12)
         np.minimum.at(least, groups[self.claimed.positions], numbers)
@@ -108,11 +108,11 @@ class BoxedImages:
     def keys(self) -> list[str]:
         """Each changes with whatever its image's scores depend on."""
         claimed, keys = self.claimed, []
-        for at, (name, picture) in enumerate(zip(self.names, self.pictures, strict=True)):
+        for at, (name, content_hash) in enumerate(zip(self.names, self.hashes, strict=True)):
             own = claimed.of_image(at)
             parts = claimed.boxes[own], claimed.classes[own], self.groups[at], *self._detected.get(name, ())
             keys.append(
-                hashlib.sha256(picture.encode() + b"|".join(p.tobytes() for p in parts)).hexdigest()[:24]
+                hashlib.sha256(content_hash.encode() + b"|".join(p.tobytes() for p in parts)).hexdigest()[:24]
             )
         return keys
 
@@ -129,7 +129,7 @@ class BoxedImages:
         """Encode the pictures that are new. Returns the text vectors of the classes."""
         workspace = self._workspace
         stamps = {name: workspace.listing.stamps[name] for name in self.names}
-        listing = ImageFiles(stamps=stamps, pictures=dict(zip(self.names, self.pictures, strict=True)))
+        listing = ImageFiles(stamps=stamps, hashes=dict(zip(self.names, self.hashes, strict=True)))
         self._tokens: Collection = index(workspace.folder, listing, workspace.cache, self._recipe)
         if lost := [name for name in self.names if name not in self._tokens]:
             raise BagwiseError(f"{some(lost)} changed while the boxes were being checked. Run again.")
@@ -140,14 +140,14 @@ class BoxedImages:
         if next(self._loads) % IMAGES_PER_MAPPING == 0:
             self._tokens = replace(self._tokens, store=self._workspace.cache.vector_store(self._recipe.key))
         stored, collection, position = self._tokens, self._collection, self.claimed.positions[at]
-        picture = Image.open(io.BytesIO(stored.thumbnail(at)), formats=["JPEG"])
-        tokens = on_grid(stored.bags(slice(at, at + 1)).vectors, picture)
+        thumbnail = Image.open(io.BytesIO(stored.thumbnail(at)), formats=["JPEG"])
+        tokens = on_grid(stored.bags(slice(at, at + 1)).vectors, thumbnail)
         [(width, height)] = stored.vectors[at : at + 1].tolist()
         regions, labels = collection.bags(slice(position, position + 1)).vectors, collection.labels(position)
         assert labels is not None  # Only the user's own vectors have none.
         return BoxedImage(
             tokens=tokens,
-            pixels=np.asarray(picture),
+            pixels=np.asarray(thumbnail),
             aspect=width / height,
             boxes=self.claimed.boxes[self.claimed.of_image(at)],
             classes=self.claimed.classes[self.claimed.of_image(at)],
@@ -160,7 +160,7 @@ class BoxedImages:
 
 def _up_to_date(images: BoxedImages, path: Path) -> StoredCheck:
     """The stored check, with the images that have changed scored again; or a new one if those are many."""
-    keys, groups = images.keys, dict(zip(images.pictures, images.groups.tolist(), strict=True))
+    keys, groups = images.keys, dict(zip(images.hashes, images.groups.tolist(), strict=True))
     stored = load_snapshot(path, StoredCheck, key=images.key)
     if stored and stored.keys == keys:
         return stored
@@ -183,7 +183,7 @@ def _up_to_date(images: BoxedImages, path: Path) -> StoredCheck:
 def _still_holds(stored: StoredCheck, keys: list[str], groups: dict[str, int]) -> bool:
     """A picture that has moved to another group would be judged by networks that have learnt from it."""
     then, now = set(stored.learnt), set(keys)
-    has_moved = any(stored.groups.get(picture, group) != group for picture, group in groups.items())
+    has_moved = any(stored.groups.get(content_hash, group) != group for content_hash, group in groups.items())
     return not has_moved and len(then & now) >= (1 - STALE_SHARE) * max(len(then), len(now))
 
 

@@ -48,7 +48,7 @@ class Watch:
         narrower = (meaning for other, meaning in meanings.items() if code in vocabulary.lineage(other))
         meaning = meanings.get(code) or next(narrower, "") or vocabulary.meaning(code)
         tag, text = (_spelling(result, code), meaning) if meaning else (word.strip(), word)
-        for taught in ((home, word, home.records.revision()) for home in homes):
+        for taught in ((home, word, home.answer_log.revision()) for home in homes):
             if shown := _concept(*taught):
                 return cls(tag, taught, shown)
         if not result.checked.collection.encoder.reads_text:

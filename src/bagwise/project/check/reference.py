@@ -78,7 +78,7 @@ class Reference:
         return self._fitted
 
     def _current_state(self) -> list[object]:
-        return [self.workspace.records.revision(), *map(_stamp_of, self._watched)]
+        return [self.workspace.answer_log.revision(), *map(_stamp_of, self._watched)]
 
 
 def _files_of(workspace: Workspace) -> list[str]:
@@ -113,7 +113,7 @@ def _key(tagged: TaggedCollection) -> str:
     lineages = [claims.vocabulary.lineage(word) for word in claims.words]
     meanings = [claims.vocabulary.meaning(level) for lineage in lineages for level in lineage]
     method = FIT_VERSION, version("bagwise"), PRIORS.read_bytes()
-    images = collection.store.folder.name, collection.pictures
+    images = collection.store.folder.name, collection.hashes
     answers = sorted(tagged.corrections.verdicts.items()), sorted(tagged.corrections.settled.items())
     text = repr((method, images, lineages, meanings, claims.spellings, answers))
     arrays = claims.image, claims.spelling, claims.tagged, claims.views

@@ -180,7 +180,7 @@ class Checker:
     def _taught(self, result: CheckResult) -> Taught:
         """The project's concepts that are words of the check."""
         workspace, checked = self.workspace, result.checked
-        if not (workspace.records.answers("concept") or workspace.records.answers("description")):
+        if not (workspace.answer_log.answers("concept") or workspace.answer_log.answers("description")):
             return {}
         from bagwise.project.teach import taught_probabilities
 

@@ -21,32 +21,32 @@ Places = dict[str, list[str]]
 
 class CheckSettings:
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._records = workspace, workspace.records
+        self._workspace, self._answer_log = workspace, workspace.answer_log
         self._reference: Reference | None = None
 
     @property
     def ignore(self) -> list[str]:
-        return self._records.setting("ignore", [])
+        return self._answer_log.setting("ignore", [])
 
     def remember_ignore(self, patterns: Sequence[str]) -> None:
         patterns = [patterns] if isinstance(patterns, str) else patterns
-        self._records.remember("ignore", [pattern for pattern in patterns if pattern])
+        self._answer_log.remember("ignore", [pattern for pattern in patterns if pattern])
 
     @property
     def watch_for(self) -> list[str]:
-        return self._records.setting("watch-for") or []
+        return self._answer_log.setting("watch-for") or []
 
     @property
     def false_alarms(self) -> float | None:
-        return self._records.setting("false-alarms")
+        return self._answer_log.setting("false-alarms")
 
     def remember_cargo(self, *, false_alarms: float | None, watch_for: Sequence[str] | None) -> None:
         """What is `None` stays as it was."""
         if false_alarms is not None:
-            check_budget(false_alarms, has_reference=bool(self._records.setting("reference")))
-            self._records.remember("false-alarms", false_alarms)
+            check_budget(false_alarms, has_reference=bool(self._answer_log.setting("reference")))
+            self._answer_log.remember("false-alarms", false_alarms)
         if watch_for is not None:
-            self._records.remember("watch-for", [word for word in watch_for if word.strip()])
+            self._answer_log.remember("watch-for", [word for word in watch_for if word.strip()])
 
     def remember_reference(
         self, folder: AnyPath | Literal[False] | None, *, tags: AnyPath | None, project: AnyPath | None
@@ -54,7 +54,7 @@ class CheckSettings:
         """What is left out stays as it was, unless the folder is another. `False` forgets it all."""
         paths = {"folder": folder, "tags": tags, "project": project}
         chosen = {name: self._workspace.memorable(Path(path)) for name, path in paths.items() if path}
-        last = self._records.setting("reference") or {}
+        last = self._answer_log.setting("reference") or {}
         if folder is not False and chosen.get("folder") in (None, last.get("folder")):
             chosen = last | chosen
         if chosen == last:
@@ -63,11 +63,11 @@ class CheckSettings:
             raise InputError("--reference-tags and --reference-project need --reference, the trusted folder.")
         if chosen:
             self._opened(chosen)  # So that a mistyped one is not remembered.
-        self._records.remember("reference", chosen or None)
+        self._answer_log.remember("reference", chosen or None)
 
     def reference(self) -> Reference | None:
         """The remembered reference, as its files now are."""
-        chosen = self._records.setting("reference")
+        chosen = self._answer_log.setting("reference")
         return self._opened(chosen) if chosen else None
 
     def _opened(self, chosen: Places) -> Reference:
@@ -87,7 +87,7 @@ class CheckSettings:
 
     def _vocabulary(self) -> str | None:
         """The reference's words are read like ours, even where we have no tags yet."""
-        places = self._records.setting("source", {}).get("vocabulary")
+        places = self._answer_log.setting("source", {}).get("vocabulary")
         return str(path) if places and (path := self._workspace.recalled(places)).exists() else None
 
     def _refuse_unfit(self, trusted: Path) -> None:

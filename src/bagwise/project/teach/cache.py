@@ -37,16 +37,16 @@ class LearnerCache:
 
     def __init__(self, workspace: Workspace, name: str, options: ConceptOptions) -> None:
         self._workspace, self._name, self._options = workspace, name, options
-        self._log, self._imported = ConceptLog(workspace.records, name), ImportedExamples(workspace, name)
+        self._log, self._imported = ConceptLog(workspace.answer_log, name), ImportedExamples(workspace, name)
         self._lock = threading.Lock()
         self._made: dict[str, tuple[object, Any]] = {}
 
     def current(self) -> ConceptFit:
-        records, collection, log = self._workspace.records, self.collection(), self._log
+        answer_log, collection, log = self._workspace.answer_log, self.collection(), self._log
         tagging = self._workspace.tagging if self._options["from_tags"] else None
         with self._lock:
             answers, description = self._kept(
-                "answers", records.revision(), lambda: (log.answers(), log.description or self._name)
+                "answers", answer_log.revision(), lambda: (log.answers(), log.description or self._name)
             )
             text = (tagging and tagging.vocabulary.meaning(description)) or description
             unfitted = self._kept(
@@ -56,7 +56,7 @@ class LearnerCache:
             )
             tagged, excluded = self._kept(
                 "corrections",
-                (collection, tagging, records.revision(without=SUBJECTS)),
+                (collection, tagging, answer_log.revision(without=SUBJECTS)),
                 lambda: self._corrections(collection),
             )
             learner = self._kept(
@@ -83,12 +83,12 @@ class LearnerCache:
     def _corrections(self, collection: Collection) -> tuple[Labels, Set[str]]:
         """The word's tags, and the excluded images. Without a need, the tags are not even read."""
         uses_tags = self._options["from_tags"]
-        if not (uses_tags or self._workspace.records.revision(without=SUBJECTS)):
+        if not (uses_tags or self._workspace.answer_log.revision(without=SUBJECTS)):
             return {}, set()
         corrections = self._workspace.corrections()
         tagged = from_tags(corrections, collection, self._name) if uses_tags else {}
         predicted = self._log.predicted_tags() if tagged else set()
-        given = {at: own for at, own in tagged.items() if collection.pictures[at] not in predicted}
+        given = {at: own for at, own in tagged.items() if collection.hashes[at] not in predicted}
         return given, corrections.excluded
 
     def _unfitted(self, collection: Collection, description: str, text: str) -> ConceptLearner:

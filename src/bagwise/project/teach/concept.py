@@ -59,7 +59,7 @@ class Concept:
             raise InputError(f'There is no preset {preset!r}. Use "default" or "paper".')
         if (marks := as_marks(point, box)) and example is None:
             raise InputError("A point or a box says where an example shows the thing. Give the example too.")
-        self._workspace, self._options = workspace, ConceptLog(workspace.records, name).options
+        self._workspace, self._options = workspace, ConceptLog(workspace.answer_log, name).options
         self._options["preset"] = self.preset = preset or self._options["preset"]
         if from_tags is not None:
             self._options["from_tags"] = bool(from_tags)
@@ -125,7 +125,7 @@ class Concept:
 
     def answers(self) -> list[AnsweredQuestion]:
         """The answers that count, oldest first. To change one, `answer` its question again."""
-        now, answers = self._cache.collection().pictures_by_name, self._log.answers()
+        now, answers = self._cache.collection().hash_by_name, self._log.answers()
         names = {content_hash: name for name, content_hash in now.items()}
         names |= {own.picture: own.image for own in answers if now.get(own.image) == own.picture}  # Of twins.
         marks = defaultdict(list)
@@ -154,7 +154,7 @@ class Concept:
 
     def rename(self, name: str) -> None:
         """Give it another name. Its description and answers stay."""
-        new = ConceptLog(self._workspace.records, _checked(name))
+        new = ConceptLog(self._workspace.answer_log, _checked(name))
         if word_key(name) == word_key(self.name):
             new.describe(self.description)
         else:  # The old one goes last, so that an interruption loses nothing.
@@ -247,13 +247,13 @@ class Concept:
         return f"{self.name}{described}: {', '.join(parts)}"
 
     def _open(self, name: str) -> None:
-        self.name, self._log = name, ConceptLog(self._workspace.records, name)
+        self.name, self._log = name, ConceptLog(self._workspace.answer_log, name)
         self._imported = ImportedExamples(self._workspace, name)
         self._cache = LearnerCache(self._workspace, name, self._options)
 
     def _content_hash(self, image: str) -> str:
         collection = self._cache.collection()
-        return collection.pictures[collection.position(image)]
+        return collection.hashes[collection.position(image)]
 
     def _add_example(self, example: PathLike[str] | str, marks: Sequence[Box]) -> None:
         if str(example) not in self._workspace.names:

@@ -104,7 +104,7 @@ def labelled_bags(collection: Collection, labels: Labels) -> dict[int, LabelledB
             )
             refused = region_overlaps(masks, grid)[~parts_yes].sum(axis=0) > 0.5
         examples[position] = LabelledBag(
-            content_hash=collection.pictures[position],
+            content_hash=collection.hashes[position],
             vector=vector,
             bag=bag,
             yes=own.yes,

@@ -111,8 +111,8 @@ class ConceptLearner(ABC):
         collection, pending = self.collection, defaultdict[str, dict[str, bool]](dict)
         for question in without:
             if question.region and question.image in collection:
-                pending[collection.pictures[collection.position(question.image)]][question.region] = True
-        first = {collection.pictures[at]: at for at, yes in self.answers().items() if yes and allowed[at]}
+                pending[collection.hashes[collection.position(question.image)]][question.region] = True
+        first = {collection.hashes[at]: at for at, yes in self.answers().items() if yes and allowed[at]}
         return {
             at: list(map(unpack_mask, self.labels[at].parts | pending[content_hash]))
             for content_hash, at in first.items()

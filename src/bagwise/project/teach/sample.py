@@ -61,7 +61,7 @@ def sample_of(collection: Collection) -> ImageSample:
 
 @_once_per_collection
 def content_index(collection: Collection) -> ContentIndex:
-    return ContentIndex(collection.pictures)
+    return ContentIndex(collection.hashes)
 
 
 @_once_per_collection

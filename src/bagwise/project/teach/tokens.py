@@ -37,18 +37,19 @@ def tokens_of(collection: Collection, position: int) -> Floats:
 
 @cached(
     in_memory,
-    key=lambda collection, position, _: (collection.store.folder.name, collection.pictures[position]),
+    key=lambda collection, position, _: (collection.store.folder.name, collection.hashes[position]),
     condition=threading.Condition(),
 )
 def _packed(collection: Collection, position: int, labels: Ints) -> NDArray[np.uint8]:
-    memo, picture = Memo(collection.store.folder / "tokens.sqlite", MIGRATIONS), collection.pictures[position]
-    for [blob] in list(memo.select("SELECT packed FROM tokens WHERE picture = ?", [(picture,)])):
+    memo = Memo(collection.store.folder / "tokens.sqlite", MIGRATIONS)
+    content_hash = collection.hashes[position]
+    for [blob] in list(memo.select("SELECT packed FROM tokens WHERE picture = ?", [(content_hash,)])):
         return np.frombuffer(blob, np.uint8).reshape(4 * labels.size, -1)
-    if fingerprint(path := collection.folder / collection.names[position]) != picture:
+    if fingerprint(path := collection.folder / collection.names[position]) != content_hash:
         raise InputError(f"{path} has changed since it was indexed.")
     tokens = fine_tokens(path, (2 * len(labels) // GRID, 2 * labels.shape[1] // GRID))
     packed = pack(tokens.reshape(4 * labels.size, -1))
-    memo.store("REPLACE INTO tokens VALUES (?, ?)", [(picture, packed.tobytes())])
+    memo.store("REPLACE INTO tokens VALUES (?, ?)", [(content_hash, packed.tobytes())])
     forget_oldest = "DELETE FROM tokens WHERE rowid <= (SELECT max(rowid) FROM tokens) - ?"
     memo.store(forget_oldest, [(BYTES_ON_DISK // packed.nbytes,)])
     return packed

@@ -1,4 +1,4 @@
-"""What the other workflows take from teaching. None of it writes to the project's records."""
+"""What the other workflows take from teaching. None of it writes to the project's answer log."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -26,7 +26,7 @@ WITH_TAGS = ConceptOptions(preset="default", from_tags=True)
 
 def concept_names(workspace: Workspace) -> list[str]:
     """The concepts of the project, in the order of their names."""
-    return names_in(workspace.records)
+    return names_in(workspace.answer_log)
 
 
 def find_concept(workspace: Workspace, name: str) -> str | None:
@@ -50,7 +50,8 @@ def refuse_taken(workspace: Workspace, name: str) -> None:
 
 def is_taught(workspace: Workspace, name: str) -> bool:
     """Whether it rests on answers, here or in a loaded file, and not only on its name and tags."""
-    return bool(ImportedExamples(workspace, name).version() or ConceptLog(workspace.records, name).answers())
+    log = ConceptLog(workspace.answer_log, name)
+    return bool(ImportedExamples(workspace, name).version() or log.answers())
 
 
 def predictions(
@@ -63,7 +64,8 @@ def predictions(
             raise InputError(f"The concept {untaught[0]!r} has no answers. Teach it, or leave it out.")
         log.warning("Concepts with no answers are left out: %s.", ", ".join(untaught))
     for name in [name for name in names if name not in untaught]:
-        learner = LearnerCache(workspace, name, ConceptLog(workspace.records, name).options).current().learner
+        options = ConceptLog(workspace.answer_log, name).options
+        learner = LearnerCache(workspace, name, options).current().learner
         found = learner.predict(closely=True)
         for at in progress(np.flatnonzero(found > 0.5).tolist(), f"Locating {name}", unit="images"):
             places = heat_boxes(learner.heat(at)) if boxes else ()
@@ -87,7 +89,7 @@ def concept_detector(workspace: Workspace, name: str) -> Callable[[Bags], Floats
 def word_heat(workspace: Workspace, word: str, image: str) -> Floats:
     """Where `image` shows any word, as its text, the other images' tags and any answers have taught."""
     fit = LearnerCache(workspace, word, WITH_TAGS).current()
-    position, hashes = fit.learner.collection.position(image), fit.learner.collection.pictures
+    position, hashes = fit.learner.collection.position(image), fit.learner.collection.hashes
     others = {at: own for at, own in fit.tagged.items() if hashes[at] != hashes[position]}
     return fit.refitted(fit.answers, others).heat(position)
 

@@ -89,7 +89,7 @@ def ignore(answering: Answerer, word: BodyWord, ignored: Flag) -> Json:
 @router.post("/undo")
 def undo(state: State, action: Annotated[int, Body(embed=True, ge=1, lt=2**63)]) -> Json:
     state.cut_rest_short()  # A finding that the last check knew to be answered comes back only with the next.
-    return {"undone": state.workspace.records.undo(action)}
+    return {"undone": state.workspace.answer_log.undo(action)}
 
 
 def _stored(answering: Answering, verdicts: Iterable[list[Answer]]) -> Json:

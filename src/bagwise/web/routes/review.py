@@ -98,8 +98,8 @@ def evidence(state: State, finding: OneFinding) -> Json:
 @router.post("/settled")
 def settled(state: State, finding: OneFinding) -> Json:
     """Whether it has been answered, and who last answered about its image."""
-    picture = state.collection.pictures_by_name.get(finding.image, "")
-    answers = state.workspace.records.history(picture=picture)
+    content_hash = state.collection.hash_by_name.get(finding.image, "")
+    answers = state.workspace.answer_log.history(content_hash=content_hash)
     now = state.now
     tags = tile(state, now, finding.image)["tags"]
     return {"settled": now.settles(finding), "by": answers[-1][1].by if answers else "", "tags": tags}

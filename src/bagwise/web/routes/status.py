@@ -31,7 +31,7 @@ def status(state: State, rerank: bool = False) -> Json:
         "checked": check is not None,
         "checks": state.checks,
         "behind": state.is_behind,
-        "revision": state.workspace.records.revision(),
+        "revision": state.workspace.answer_log.revision(),
         "images": len(state.collection) if indexed else 0,
         "unchecked": check.checked.collection.pending if check else 0,
         "unreadable": len(state.unreadable),
