@@ -49,9 +49,11 @@ PARTS = {
     "images scored without regions": {"teaching.model.REGION_SHARE": 0},
     "no novelty or diversity": {"teaching.selection.REPETITION": 0},
     "pieces chosen without regard to clarity": {"teaching.selection.CLARITY": 0},
+    "heat maps not corrected by answered parts": {"project.teach.default.DefaultLearner.correction": None},
     "no fine tokens in scores or heat maps": {
         "project.teach.default.DefaultLearner.token_model": None,
-        "teaching.tokens.heat_map": lambda tokens, fine, coarse, pixels, shown: coarse,
+        "project.teach.default.DefaultLearner.correction": None,
+        "project.teach.default.heat_map": lambda tokens, fine, coarse, pixels, shown: coarse,
     },
 }
 

@@ -4,7 +4,7 @@ It holds the vectors of the answered images, not only a fitted model, so that te
 """
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -12,10 +12,11 @@ from zipfile import BadZipFile, ZipFile
 import msgspec
 import numpy as np
 
-from bagwise.core.arrays import Floats
+from bagwise.core.arrays import Floats, unit
 from bagwise.core.errors import bad_file
 from bagwise.formats.atomic import write_atomically
 from bagwise.indexing.tokens import TOKEN_WIDTH
+from bagwise.teaching.heat import SURROUNDINGS, HeatCorrection
 from bagwise.teaching.linear import GaussianPrior, Linear
 from bagwise.teaching.model import LabelledBag, Priors
 
@@ -45,6 +46,7 @@ class SavedConcept:
     priors: Priors | None = None
     """Those of the collection that it was taught on, so that scores mean the same on any other."""
     token_model: Linear | None = None
+    correction: HeatCorrection | None = None
 
 
 class _Entry(msgspec.Struct):
@@ -81,6 +83,8 @@ def write_concept(path: Path, concept: SavedConcept) -> None:
     header = _Header(VERSION, concept.description, concept.representation, entries, spreads)
     if concept.token_model:
         arrays["token_weights"], header.token_offset = concept.token_model
+    if concept.correction:
+        arrays |= asdict(concept.correction)
     with write_atomically(path) as draft, draft.open("wb") as file:
         np.savez(file, header=np.frombuffer(msgspec.json.encode(header), np.uint8), **arrays)
 
@@ -153,11 +157,16 @@ def _unpacked(header: _Header, arrays: Any) -> SavedConcept:
                 for (c, d), s in zip(pairs, header.spreads, strict=True)
             )
         )
-    offset = header.token_offset
+    offset, correction = header.token_offset, None
+    if "errors" in arrays:
+        count = len(errors := array("errors", None))
+        looks = array("looks", count, TOKEN_WIDTH)
+        correction = HeatCorrection(unit(looks), array("surroundings", count, len(SURROUNDINGS)), errors)
     return SavedConcept(
         description=header.description,
         representation=header.representation,
         examples=[example(*numbered) for numbered in enumerate(header.examples)],
         priors=priors,
         token_model=None if offset is None else Linear(array("token_weights", TOKEN_WIDTH), offset),
+        correction=correction,
     )

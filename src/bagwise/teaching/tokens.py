@@ -8,11 +8,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, maximum_filter
 
-from bagwise.core.arrays import Bools, Floats, Pixels, highest, unit
-from bagwise.regions.masks import guided_filter, regridded
-from bagwise.teaching.linear import BASE_VARIANCE, TINY, Linear, probability, ridge, soft_best
+from bagwise.core.arrays import Bools, Floats, highest, unit
+from bagwise.teaching.linear import BASE_VARIANCE, Linear, ridge, soft_best
 
 REGRESSION_NOISE = 3.0
 """Enough to keep a regression on the regions of a few images from following their noise."""
@@ -28,21 +26,6 @@ HARD_NEGATIVES, SHARPNESS, ROUNDS = 6, 25.0, 3
 """More and sharper than for regions, and each round's negatives are kept: tokens have many look-alikes."""
 BEST_TOKENS = 3
 """An image is scored by the mean of this many: one could be noise, and a small thing has few more."""
-
-REGION_SLOPE, TOKEN_SLOPE = 6.0, 4.0
-"""Less steep than an image's probability, so that a map still shows shades."""
-REACH = 7
-"""Often only one part of a thing is telling, so heat is also spread over this many cells around it."""
-BLURS, WEIGHTS = (1.0, 3.0, 2.0), (0.75, 0.15, 0.1)
-"""For the tokens' heat, its spread and the regions' heat. Widths are in cells of half a token."""
-SELF_SUPPORT, HOTTEST = 0.5, 6
-"""The share of the heat that goes by likeness to the image's own hottest tokens, and the power that singles
-those out. Within one image a thing's parts resemble each other far more than they resemble other images'.
-"""
-LEAST_PEAK = 0.4
-"""A map peaks at least at this power of the image's probability: 0.76 at one half, and 0.16 at 1%."""
-EDGE_RADIUS = 2
-"""In cells of half a token: a token is right only to within its own width."""
 
 
 class LabelledTokens(NamedTuple):
@@ -119,29 +102,6 @@ def tempered(carried: Linear) -> Linear:
 
 def image_score(token_scores: Floats) -> float:
     return float(np.sort(token_scores, axis=None)[-BEST_TOKENS:].mean())
-
-
-def region_heat(scores: Floats) -> Floats:
-    """The probability that regions with these scores show the concept."""
-    return probability(scores, REGION_SLOPE).astype(np.float32)
-
-
-def heat_map(tokens: Floats, fine: Floats, coarse: Floats, pixels: Pixels, *, shown: float) -> Floats:
-    """The heat of `tokens` and of regions, each on its grid → one map from 0 to 1 on the grid of `pixels`.
-
-    `shown` is the probability that the image shows the concept. If it does, the warmest place is it.
-    """
-    looks, peak = unit(tokens - tokens.mean(axis=(0, 1)) / 2), max(fine.max(), TINY)
-    likeness = looks @ unit(np.tensordot((fine / peak) ** HOTTEST, looks))
-    supported = peak * (likeness.clip(0) / max(likeness.max(), TINY)) ** 2
-    fine = regridded((1 - SELF_SUPPORT) * fine + SELF_SUPPORT * supported, pixels.shape[:2])
-    layers = fine, maximum_filter(fine, REACH), regridded(coarse, pixels.shape[:2])
-    blurred = [
-        gaussian_filter(each, width, mode="nearest") for each, width in zip(layers, BLURS, strict=True)
-    ]
-    mean = np.average(blurred, axis=0, weights=WEIGHTS).astype(np.float32)
-    heat = guided_filter(mean, pixels, radius=EDGE_RADIUS).clip(0, 1)
-    return heat * max(shown**LEAST_PEAK / max(float(heat.max()), TINY), 1)
 
 
 def _background(example: LabelledTokens) -> list[Floats]:

@@ -13,6 +13,7 @@ from bagwise.core.questions import Question
 from bagwise.core.tags import Box
 from bagwise.project.teach import concept_detector, tokens, word_heat
 from bagwise.regions.masks import box_mask, regridded
+from bagwise.teaching.heat import HeatCorrection
 
 
 def answer_truly(concept, questions, boxes):
@@ -181,6 +182,19 @@ def test_tokens_are_made_once_and_travel_as_a_model(balls, tmp_path, monkeypatch
     again = bagwise.Project.open(balls.folder).concept("again", load=tmp_path / "ball.concept")
     assert again.locate("03.png") == pytest.approx(heat, abs=0.01)
     assert again.predict()["03.png"] == pytest.approx(predicted["03.png"], abs=0.01)
+
+
+def test_answers_about_parts_correct_the_heat_maps_and_travel_too(balls, tmp_path, monkeypatch):
+    concept = balls.project.concept("red ball")
+    answer_truly(concept, [Question(f"{n:02}.png") for n in range(6)], balls.boxes)
+    for _ in range(3):
+        answer_truly(concept, concept.ask(3, kinds="regions"), balls.boxes)
+    heat, box = concept.locate("07.png"), balls.boxes["07.png"]
+    concept.save(tmp_path / "ball.concept")
+    again = balls.project.concept("again", load=tmp_path / "ball.concept")
+    assert again.locate("07.png") == pytest.approx(heat, abs=0.02)
+    monkeypatch.setattr(HeatCorrection, "corrected", lambda _, tokens, heat: heat)
+    assert contrast(heat, box) > contrast(concept.locate("07.png"), box) + 0.03
 
 
 def test_a_detector_scores_regions_once_there_is_a_yes_and_a_no(balls):

@@ -103,4 +103,5 @@ class LearnerCache:
             priors=priors or priors_of(collection, text),
             imported=saved.examples,
             imported_tokens=saved.token_model,
+            imported_correction=saved.correction,
         )

@@ -232,6 +232,7 @@ class Concept:
             examples=learner.examples,
             priors=learner.priors,
             token_model=learner.token_model,
+            correction=learner.correction,
         )
         write_concept(Path(path), saved)
 

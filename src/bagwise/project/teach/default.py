@@ -22,10 +22,11 @@ from bagwise.project.teach.tokens import tokens_of
 from bagwise.regions.masks import region_overlaps, regridded
 from bagwise.regions.pieces import connected_pieces, outlined
 from bagwise.teaching import selection, tokens
+from bagwise.teaching.heat import TOKEN_SLOPE, HeatCorrection, heat_map, region_heat
 from bagwise.teaching.linear import Linear, probability
 from bagwise.teaching.model import ConceptModel, LabelledBag, Priors, calibrated_slope, fit_model
 from bagwise.teaching.selection import QuestionPool
-from bagwise.teaching.tokens import LabelledTokens, region_heat
+from bagwise.teaching.tokens import LabelledTokens
 
 SHORTLIST = 600
 """The regions of only this many images are read for a batch of questions, however many there are."""
@@ -53,6 +54,7 @@ class DefaultLearner(ConceptLearner):
     imported: Sequence[LabelledBag] = ()
     """Examples that need not be in this collection."""
     imported_tokens: Linear | None = None
+    imported_correction: HeatCorrection | None = None
     """What was learnt from their tokens, which are too large to travel."""
 
     def refitted(self, labels: Labels) -> Self:
@@ -81,6 +83,18 @@ class DefaultLearner(ConceptLearner):
             map_on_threads(self._labelled_tokens, latest), "Looking closely", total=len(latest)
         )
         return token_space(self.collection).fit(start, examples)
+
+    @cached_property
+    def correction(self) -> HeatCorrection | None:
+        """`None` until a part of an image has been answered."""
+        found = [self.imported_correction] if self.imported_correction else []
+        answered = [at for at, own in self.labels.items() if own.parts and not own.from_tags]
+        for position in answered[-MOST_TOKEN_EXAMPLES:] if self._has_pictures else ():
+            labels, own = self.labels[position], tokens_of(self.collection, position)
+            heat = self._first_heat(position)
+            for mask, yes in zip(labels.masks, labels.parts.values(), strict=True):
+                found.append(HeatCorrection.of(own, heat, mask, yes=yes))
+        return HeatCorrection.joined(found) if found else None
 
     @cached_property
     def slope(self) -> float:
@@ -116,13 +130,8 @@ class DefaultLearner(ConceptLearner):
     def heat(self, position: int) -> Floats:
         if not self._has_pictures:
             return self.coarse_heat(position)
-        own = tokens_of(self.collection, position)
-        fine = self._carried_heat(own).clip(0, 1)
-        if model := self.token_model:
-            fine = (fine + probability(model(own), tokens.TOKEN_SLOPE).astype(np.float32)) / 2
-        pixels = self._pixels(position, (2 * own.shape[1], 2 * own.shape[0]))
-        shown = float(self.predict(np.array([position]), closely=True)[0])
-        return tokens.heat_map(own, fine, self.coarse_heat(position), pixels, shown=shown)
+        heat, correction = self._first_heat(position), self.correction
+        return correction.corrected(tokens_of(self.collection, position), heat) if correction else heat
 
     def choose(
         self, count: int, images: Ints, positives: Positives, rng: np.random.Generator
@@ -156,6 +165,15 @@ class DefaultLearner(ConceptLearner):
 
         picked = selection.choose(wholes, regions, photos, count, seeking=seeking)
         return list(map_on_threads(question, picked.tolist()))
+
+    def _first_heat(self, position: int) -> Floats:
+        own = tokens_of(self.collection, position)
+        fine = self._carried_heat(own).clip(0, 1)
+        if model := self.token_model:
+            fine = (fine + probability(model(own), TOKEN_SLOPE).astype(np.float32)) / 2
+        pixels = self._pixels(position, (2 * own.shape[1], 2 * own.shape[0]))
+        shown = float(self.predict(np.array([position]), closely=True)[0])
+        return heat_map(own, fine, self.coarse_heat(position), pixels, shown=shown)
 
     def _open_regions(self, position: int, asked: Sequence[Bools]) -> Floats:
         bag, grid = self._own_examples[position].bag, self.collection.labels(position)
