@@ -144,17 +144,19 @@ def judged_words(result: Scored, taught: Taught) -> Bools:
 
 
 def mark_repeats(result: Scored, rows: Rows) -> None:
-    """Mark the flagged rows that tell again what a pattern, a `wrong` row or another view tells."""
+    """Mark the flagged rows that tell again what a pattern, a row on one word, or another view tells."""
     claims, at = result.checked.claims, np.flatnonzero(rows["flag"] == YES)
     flagged = rows[at]
     wrong = flagged[is_kind(flagged, "wrong") & (flagged["listed"] < 0)]
     consignment, wrong_in = claims.views[flagged["image"]], claims.views[wrong["image"]]
     suggested = is_among(consignment, flagged["word"], (wrong_in, wrong["suggestion"]))
-    in_false = np.isin(consignment, wrong_in)
+    is_told = np.isin(consignment, wrong_in)
+    if result.checked.tagging.consignments:  # Undeclared goods, too, make a short manifest look another's.
+        is_told |= np.isin(consignment, consignment[is_kind(flagged, "missing") & ~flagged["repeat"]])
     has_few_tags = np.diff(claims.matrix.indptr)[flagged["image"]] <= FEW_TAGS
     rows["repeat"][at] |= (
         (is_kind(flagged, "missing") & suggested & (flagged["word"] >= 0) & ~flagged["urgent"])
-        | (is_kind(flagged, "mismatch") & has_few_tags & in_false)
+        | (is_kind(flagged, "mismatch") & has_few_tags & is_told)
         | (flagged["pattern"] >= 0)
         | flagged["other_view"]
     )

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from bagwise import Findings
 from tests.synthetic import flagged, indexed, the, things_of, vectors_of, write_rows
 
 # Each thing has its own look. The two codes of laptops share one; those of cars do not.
@@ -59,6 +62,15 @@ def test_a_false_and_an_undeclared_item(archive, tmp_path):
     assert "“Judged at heading" in findings.remarks[1] and "FALSE" in (tmp_path / "report.html").read_text(
         "utf-8"
     )
+
+
+def test_undeclared_goods_that_make_a_manifest_look_like_anothers_are_one_fault(archive, tmp_path):
+    today = port(tmp_path, {"QUIET": ([[TUNA, GUITARS]], [("9202.90", "guitars")])})
+    result = today.check(reference=archive).result
+    findings = Findings(replace(result, scores=replace(result.scores, mismatch=np.array([0.9]))))
+    assert flagged(findings, "mismatch") and flagged(findings, "missing")
+    assert [row.finding for row in findings.highlights(5)] == ["missing"]
+    assert sum(findings.summary.flagged.values()) == 1
 
 
 def test_each_code_is_judged_as_finely_as_the_scans_allow(tmp_path):

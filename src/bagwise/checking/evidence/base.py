@@ -79,6 +79,11 @@ class TrainingSet:
     def __len__(self) -> int:
         return len(self.representatives)
 
+    @cached_property
+    def by_size(self) -> Ints:
+        """How many groups carry no word, one word, two, and so on."""
+        return np.bincount(np.diff(self.tags.indptr))
+
     def extended(self, words: Words) -> Self:
         """For a vocabulary that goes on with words that no image here carries."""
         count, ridge = len(words.looks), self.ridge

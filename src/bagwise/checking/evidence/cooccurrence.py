@@ -69,7 +69,7 @@ class CooccurrenceEvidence:
         context = self.sizes[image] - (replaced >= 0)
         return {
             "cooccurrence/size": np.log1p(context),
-            "cooccurrence/room": _room(np.diff(data.tags.indptr), context),
+            "cooccurrence/room": _room(data.by_size, context),
             "cooccurrence/fit": mean(self._claimed[claim]),
             "cooccurrence/doubt": mean(bounded_log(self._claimed[claim])),
             "cooccurrence/mean": mean(information),
@@ -81,8 +81,8 @@ class CooccurrenceEvidence:
         }
 
 
-def _room(usual: Ints, sizes: Ints) -> Floats:
-    """The log odds, among tag sets of the `usual` sizes, of one a word larger than each of `sizes`."""
+def _room(by_size: Ints, sizes: Ints) -> Floats:
+    """The log odds, in this collection, of a tag set one word larger than each of `sizes`."""
     # The image itself is counted, which rare sizes would show.
-    smoothed = np.bincount(usual, minlength=sizes.max(initial=0) + 2) + 1 + len(usual) / 50
+    smoothed = np.pad(by_size, (0, sizes.max(initial=0) + 2)) + 1 + by_size.sum() / 50
     return np.log(smoothed[sizes + 1] / smoothed[sizes]) * (sizes > 0)
