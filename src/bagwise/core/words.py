@@ -10,4 +10,8 @@ def word_key(word: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     """Such as "1 tag" and "1,200 tags"."""
-    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('x') else 's'}"
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith("x") else "s")

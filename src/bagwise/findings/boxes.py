@@ -15,14 +15,15 @@ from bagwise.checking.boxes.confusions import LEAST_BOXES, LEAST_SHARE
 from bagwise.checking.boxes.geometry import iou, sides, suppress
 from bagwise.checking.boxes.profiles import edge_offsets
 from bagwise.checking.classifier import JUDGEABLE
+from bagwise.checking.scores import Confusion
 from bagwise.core.arrays import Bools, Floats, Ints, highest, spread, unit
 from bagwise.core.findings import Example, Explanation, Finding, Flag, Kind, Section
 from bagwise.core.tags import Box
 from bagwise.core.words import counted
 from bagwise.findings.claimed_boxes import EVERY_BOX, ClaimedBoxes, corners, unjudged
 from bagwise.findings.explain import CARRIERS_CONSIDERED, EXAMPLES
-from bagwise.findings.patterns import MOST_MEMBERS
-from bagwise.findings.reasons import SETTLED, brief
+from bagwise.findings.patterns import MOST_MEMBERS, pattern_finding
+from bagwise.findings.reasons import SETTLED, quoted
 from bagwise.findings.rows import THRESHOLD, Cause
 from bagwise.findings.scored import Scored
 
@@ -122,8 +123,8 @@ class BoxFindings:
     @cached_property
     def _quoted(self) -> list[str]:
         """By class, and last the background."""
-        meaning = self.result.checked.claims.vocabulary.meaning
-        return [*(f"“{brief(meaning(label)) or label}”" for label in self._labels), "the background"]
+        vocabulary = self.result.checked.claims.vocabulary
+        return [*(quoted(vocabulary, label) for label in self._labels), "the background"]
 
     # The claimed boxes.
 
@@ -137,17 +138,17 @@ class BoxFindings:
 
     @cached_property
     def _wrong(self) -> list[Finding]:
-        scores, quoted = self.scores.claims, self._quoted
+        scores, names = self.scores.claims, self._quoted
 
         @cache
         def reason(flag: Flag, is_doubted: bool, it: int, rival: int, evidence: int) -> str:
             if flag == "unsure":
-                return CANNOT_NAME.format(it=quoted[it])
+                return CANNOT_NAME.format(it=names[it])
             if flag == "yes":
                 sentence = FOR_THE_RIVAL[EVIDENCE[evidence]] if rival >= 0 else FOR_NOTHING
-                return sentence.format(rival=quoted[rival], it=quoted[it])
+                return sentence.format(rival=names[rival], it=names[it])
             if is_doubted:
-                return f"It is a little like {quoted[rival]}."
+                return f"It is a little like {names[rival]}."
             return "Looks right: no other class fits it much better."
 
         rows = self._judged(
@@ -204,7 +205,7 @@ class BoxFindings:
     @cached_property
     def _patterns(self) -> dict[Finding, tuple[Finding, ...]]:
         """Each `confusion` with its boxes, the most doubtful first."""
-        scores, given, labels, quoted = self.scores.claims, self.claimed.classes, self._labels, self._quoted
+        scores, given, words = self.scores.claims, self.claimed.classes, self.claimed.words
         is_flagged = np.array([each.flagged == "yes" for each in self._wrong])
         meant = np.where(is_flagged & (scores.rival >= 0), scores.rival, given)
         counts, sizes = Counter(zip(given.tolist(), meant.tolist(), strict=True)), np.bincount(meant)
@@ -217,16 +218,9 @@ class BoxFindings:
             if share < LEAST_SHARE or (is_swap and a > b):
                 continue
             rows = np.flatnonzero((given == a) & (meant == b) | is_swap & (given == b) & (meant == a))
-            rows, many = rows[np.argsort(-scores.wrong[rows], kind="stable")], counted(len(rows), "box")
-            part = "Nearly all" if share > 0.9 else f"About {round(share * 20) * 5}%"
-            reason = (
-                f"{part} of the boxes that look like {quoted[b]} are called {quoted[a]} instead ({many})."
-            )
-            if is_swap:
-                reason = f"{quoted[a]} and {quoted[b]} seem swapped, on {many}."
-            pattern = Finding(
-                "confusion", "", labels[a], float(scores.wrong[rows].mean()), "yes", labels[b], reason
-            )
+            rows = rows[np.argsort(-scores.wrong[rows], kind="stable")]
+            confusion = Confusion(words[a], words[b], is_swap, share, rows, scores.wrong[rows].mean())
+            pattern = pattern_finding(self.result, confusion, "box", "are called")
             found[pattern] = tuple(self._wrong[row] for row in rows)
         return found
 
@@ -291,14 +285,14 @@ class BoxFindings:
         return found
 
     def _on_missing(self, flag: Flag, it: int) -> str:
-        quoted = self._quoted[it]
+        name = self._quoted[it]
         if it in self._unboxed:
-            return f"Much that looks like {quoted} has no box, so none of it is flagged."
+            return f"Much that looks like {name} has no box, so none of it is flagged."
         if flag == "no":
-            return f"It is a little like the boxes of {quoted}, and has none."
+            return f"It is a little like the boxes of {name}, and has none."
         if flag == "yes":
-            return f"It looks like the boxes of {quoted}, and has none."
-        return CANNOT_NAME.format(it=quoted)
+            return f"It looks like the boxes of {name}, and has none."
+        return CANNOT_NAME.format(it=name)
 
     # All of them.
 

@@ -1,16 +1,15 @@
 """Faults that many images share, each told once: a word given for another, and rows that have slipped."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
+from bagwise.checking.scores import Confusion
 from bagwise.checking.shift import Shift, find_shift
 from bagwise.core.arrays import Floats
 from bagwise.core.findings import Explanation, Finding, Flag, Section
-from bagwise.core.words import counted
+from bagwise.core.words import counted, plural
 from bagwise.findings.explain import carriers
 from bagwise.findings.kinds import TERMS, domain_of
-from bagwise.findings.reasons import SETTLED, brief, spelled_out
+from bagwise.findings.reasons import SETTLED, quoted, spelled_out
 from bagwise.findings.rows import THRESHOLD, YES, Cause, Rows, is_kind, overrule
 from bagwise.findings.scored import Scored
 
@@ -21,7 +20,8 @@ MOST_MEMBERS = 2000
 def confusion_section(result: Scored, rows: Rows, threshold: float) -> Section:
     """`rows` are those about tags. The ones whose pattern is not flagged are left to speak for themselves."""
     claims, settled = result.checked.claims, result.checked.corrections.settled
-    found, answered = list(_confusions(result)), set()
+    terms, answered = TERMS[domain_of(result.checked.tagging)], set()
+    found = [pattern_finding(result, each, terms.image, terms.carry) for each in result.scores.confusions]
     for number, finding in enumerate(found):
         if (claims.vocabulary.canonical(finding.tag), "confusion") in settled:
             found[number] = finding._replace(flagged="no", reason=f"{SETTLED[Cause.ANSWER]}.")
@@ -43,6 +43,22 @@ def confusion_section(result: Scored, rows: Rows, threshold: float) -> Section:
         )
 
     return Section(findings=found, explain=explain, answered=answered)
+
+
+def pattern_finding(result: Scored, confusion: Confusion, noun: str, carry: str) -> Finding:
+    """`noun` says what its members are, such as "box", and `carry` what they do with a word."""
+    tag, suggestion = (result.labels[word] if word >= 0 else "" for word in confusion[:2])
+    given, meant = (quoted(result.checked.claims.vocabulary, word) for word in (tag, suggestion))
+    many = counted(len(confusion.images), noun)
+    if not suggestion:
+        reason = f"{given} fits none of its {many}."
+    elif confusion.swapped:
+        reason = f"{given} and {meant} seem swapped, on {many}."
+    else:
+        share = "Nearly all" if confusion.share > 0.9 else f"About {max(round(confusion.share * 20) * 5, 1)}%"
+        reason = f"{share} of the {plural(noun)} that look like {meant} {carry} {given} instead ({many})."
+    flag: Flag = "yes" if confusion.probability > THRESHOLD else "no"
+    return Finding("confusion", "", tag, float(confusion.probability), flag, suggestion, reason)
 
 
 def shift_section(result: Scored, words: Floats) -> Section:
@@ -80,26 +96,3 @@ def _shifted(result: Scored, shift: Shift, names: list[str]) -> Finding:
         f"{names[start + shift.offset]} has those of {names[start]}. Mend the file, and check again."
     )
     return Finding("confusion", "", "", 1.0, "yes", reason=reason)
-
-
-def _confusions(result: Scored) -> Iterator[Finding]:
-    claims, terms = result.checked.claims, TERMS[domain_of(result.checked.tagging)]
-
-    def quoted(word: int) -> str:
-        return f"“{brief(claims.vocabulary.meaning(result.labels[word])) or result.labels[word]}”"
-
-    for confusion in result.scores.confusions:
-        given, meant, many = confusion.given, confusion.meant, counted(len(confusion.images), terms.image)
-        if meant < 0:
-            reason = f"{quoted(given)} fits none of its {many}."
-        elif confusion.swapped:
-            reason = f"{quoted(given)} and {quoted(meant)} seem swapped, on {many}."
-        else:
-            share = (
-                "Nearly all" if confusion.share > 0.9 else f"About {max(round(confusion.share * 20) * 5, 1)}%"
-            )
-            lookalikes = f"{terms.image}s that look like {quoted(meant)}"
-            reason = f"{share} of the {lookalikes} {terms.carry} {quoted(given)} instead ({many})."
-        suggestion, probability = result.labels[meant] if meant >= 0 else "", float(confusion.probability)
-        flag: Flag = "yes" if probability > THRESHOLD else "no"
-        yield Finding("confusion", "", result.labels[given], probability, flag, suggestion, reason)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bagwise.core.answers import TAG_SET_MARK
 from bagwise.core.findings import Finding, Flag, Kind
+from bagwise.core.tags import Vocabulary
 from bagwise.findings.kinds import TERMS, Terms, domain_of
 from bagwise.findings.rows import FLAGS, KIND_NAMES, YES, Cause, Rows
 from bagwise.findings.scored import Scored
@@ -62,7 +63,7 @@ def spelled_out(result: Scored, rows: Rows, labels: Sequence[str] = ()) -> Itera
     terms = TERMS["cargo" if domain_of(result.checked.tagging) == "cargo" else "photos"]
     evidence = [*result.scores.evidence, "" if result.checker else "histograms"]  # The last is read by −1.
     compared = (result.scores.lookalikes[rows["image"]] >= 0).sum(axis=1).tolist()
-    meaning = cache(lambda spelling: brief(claims.vocabulary.meaning(spelling)))
+    meaning = cache(lambda spelling: _brief(claims.vocabulary.meaning(spelling)))
     level = cache(lambda word, spelling: _level(result, word, spelling))
     sentence = cache(lambda *case: Reason(terms, *case).sentence())  # A million rows share a few hundred.
     columns = ["kind", "flag", "cause", "evidence", "carriers", "other_view", "image", "word", "spelling"]
@@ -164,9 +165,14 @@ class Reason:
         return f"{number} of the {max(self.compared, count)} {others} {verb} {it or self.description or 'it'}"
 
 
-def brief(description: str) -> str:
+def _brief(description: str) -> str:
     short = shorten(description, LONGEST_DESCRIPTION, placeholder="…")
     return description[:LONGEST_DESCRIPTION] if short == "…" else short  # Not every script has spaces.
+
+
+def quoted(vocabulary: Vocabulary, tag: str) -> str:
+    """What a code means, or else the word itself."""
+    return f"“{_brief(vocabulary.meaning(tag)) or tag}”"
 
 
 def _on_tag_set(terms: Terms, flag: Flag) -> str:

@@ -11,7 +11,7 @@ from bagwise.checking.cargo.amounts import Estimates
 from bagwise.checking.cargo.model import Declarations
 from bagwise.core.findings import Finding, Flag
 from bagwise.core.tags import Amount
-from bagwise.findings.cargo.goods import quoted
+from bagwise.findings.reasons import quoted
 from bagwise.findings.rows import THRESHOLD
 from bagwise.findings.scored import Scored, Tagged
 

@@ -12,7 +12,7 @@ from bagwise.core.errors import InputError
 from bagwise.core.findings import Consignment, Finding, Kind
 from bagwise.core.tags import Vocabulary
 from bagwise.core.words import counted
-from bagwise.findings.cargo.goods import quoted
+from bagwise.findings.reasons import quoted
 from bagwise.findings.scored import Tagged
 
 TELLING: tuple[Kind, ...] = ("duplicate", "wrong", "missing", "unusual", "amount", "mismatch")

@@ -12,8 +12,8 @@ from bagwise.checking.cargo.model import Cargo, CargoModel, strongest
 from bagwise.core.arrays import Bools, Floats, highest
 from bagwise.core.bags import Bags
 from bagwise.core.findings import Finding
-from bagwise.core.tags import Box, Vocabulary
-from bagwise.findings.reasons import brief
+from bagwise.core.tags import Box
+from bagwise.findings.reasons import quoted
 from bagwise.findings.scored import Scored
 from bagwise.regions.masks import bounding_box
 
@@ -168,11 +168,6 @@ class GoodsFindings:
 
     def _quoted(self, tag: str) -> str:
         return quoted(self.result.checked.claims.vocabulary, tag)
-
-
-def quoted(vocabulary: Vocabulary, tag: str) -> str:
-    """What a code means, or else the word itself."""
-    return f"“{brief(vocabulary.meaning(tag)) or tag}”"
 
 
 def _what(place: Box | None) -> str:

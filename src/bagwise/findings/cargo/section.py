@@ -8,9 +8,9 @@ import numpy as np
 
 from bagwise.core.findings import Explanation, Finding, Section
 from bagwise.core.tags import Box
-from bagwise.findings.cargo.goods import GoodsFindings, Sighting, quoted
+from bagwise.findings.cargo.goods import GoodsFindings, Sighting
 from bagwise.findings.explain import carriers, explain_image
-from bagwise.findings.reasons import SETTLED
+from bagwise.findings.reasons import SETTLED, quoted
 from bagwise.findings.rows import Cause
 from bagwise.findings.scored import Scored
 
