@@ -69,8 +69,8 @@ def heat_map(tokens: Floats, fine: Floats, coarse: Floats, pixels: Pixels, *, sh
 class HeatCorrection:
     """Gaussian process regression of the error, an answer less its part's heat. Arrays have a row per part.
 
-    Places share an error as far as their tokens look alike, which mends what is mistaken or overlooked, and
-    as far as the heat around them is alike, which widens or narrows every warm patch.
+    All places share some of an error. They share more as far as their tokens look alike, which mends what is
+    mistaken or overlooked, and as far as the heat around them is alike, which widens or narrows every patch.
     """
 
     looks: Floats
@@ -104,7 +104,7 @@ class HeatCorrection:
         return np.linalg.solve(covariance + NOISE * np.eye(len(covariance), dtype=np.float32), self.errors)
 
     def _likeness(self, tokens: Floats) -> Floats:
-        return np.exp(LOOK_SHARPNESS * (tokens @ self.looks.T - 1))
+        return 1 + np.exp(LOOK_SHARPNESS * (tokens @ self.looks.T - 1))
 
 
 def _surroundings(heat: Floats) -> Floats:

@@ -24,6 +24,8 @@ YES_NOISE, NO_NOISE = 1.0, 3.0
 """An image gives one yes and about twenty noes, so the yes counts for more."""
 HARD_NEGATIVES, SHARPNESS, ROUNDS = 6, 25.0, 3
 """More and sharper than for regions, and each round's negatives are kept: tokens have many look-alikes."""
+HEAD_START = 0.3
+"""For the tokens of a confirmed part. It is no more, since a knife's handle is not what tells a knife."""
 BEST_TOKENS = 3
 """An image is scored by the mean of this many: one could be noise, and a small thing has few more."""
 
@@ -84,7 +86,7 @@ class TokenSpace:
         for _ in range(ROUNDS):
             yeses = []
             for example, own in zip(reduced, scores, strict=True):
-                yeses += _positives(example, own)
+                yeses += [_witness(example, own)] if example.yes else []
                 noes += _hard_negatives(example, own)
             rows, is_yes = np.array(yeses + noes), np.arange(len(yeses) + len(noes)) < len(yeses)
             features = np.column_stack([rows[:, :-1], np.full(len(rows), BASE_VARIANCE**0.5, np.float32)])
@@ -110,13 +112,10 @@ def _background(example: LabelledTokens) -> list[Floats]:
     return [tokens.mean(axis=0), *(tokens[mask].mean(axis=0) for mask, yes in example.parts if not yes)]
 
 
-def _positives(example: LabelledTokens, scores: Floats) -> list[Floats]:
-    """The likeliest token of each positive part; without one, that of the image outside its refused parts."""
-    tokens = example.tokens
-    if parts := [mask for mask, yes in example.parts if yes]:
-        return [soft_best(tokens[mask], scores[mask], sharpness=SHARPNESS) for mask in parts]
-    refused = sum(mask for mask, _ in example.parts)
-    return [soft_best(tokens, scores - 10 * refused, sharpness=SHARPNESS)] if example.yes else []
+def _witness(example: LabelledTokens, scores: Floats) -> Floats:
+    """The likeliest token of a positive image, outside its refused parts."""
+    said = sum(mask * np.float32(HEAD_START if yes else -10) for mask, yes in example.parts)
+    return soft_best(example.tokens, scores + said, sharpness=SHARPNESS)
 
 
 def _hard_negatives(example: LabelledTokens, scores: Floats) -> list[Floats]:
