@@ -126,6 +126,12 @@ def test_regions_win_places_once_images_are_settled():
     ).tolist() == [1]
 
 
+@pytest.mark.parametrize(("score", "answers", "winner"), [(0.2, 15, 0), (0.2, 40, 1), (0.02, 40, 0)])
+def test_later_on_only_a_really_doubtful_image_beats_a_region(score, answers, winner):
+    images, regions = candidates([0], [score], answered=[1] * answers), candidates([0], [0.2])
+    assert choose(images, regions, np.zeros(1), 1, seeking=False).tolist() == [winner]
+
+
 def test_likeness_to_an_answer_counts_only_where_the_learner_agrees_with_it():
     images = candidates([0, 0], [-0.1, 0.3], answered=[0])
     assert choose(images, candidates([], []), np.empty(0), 1, seeking=False).tolist() == [1]

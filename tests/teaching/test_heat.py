@@ -49,7 +49,7 @@ def test_an_answer_about_a_rim_widens_or_narrows_other_patches_whatever_they_loo
     correction = HeatCorrection.of(np.tile(BOAT, (16, 16, 1)), heat, rim, yes=yes)
     change = correction.corrected(np.tile(-BOAT, (16, 16, 1)), other) - other
     assert change[its_rim].mean() * (1 if yes else -1) > 0.1
-    assert np.abs(change[:6, :6]).max() < 0.02
+    assert np.abs(change[:6, :6]).max() < 0.03
 
 
 def test_answers_that_agree_with_the_map_leave_it_alone():

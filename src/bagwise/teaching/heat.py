@@ -32,10 +32,10 @@ LEAST_PEAK = 0.4
 EDGE_RADIUS = 2
 """In cells of half a token: a token is right only to within its own width."""
 
-SURROUNDINGS = ((1, 3), (6, 2), (14, 4))
-"""How far heat is spread, and then blurred, in three views of what lies around a cell."""
-LOOK_SHARPNESS, SURROUNDINGS_SCALE, NOISE = 2.0, 2.0, 0.3
-"""Of the Gaussian process. Pixel AP changes by under 0.003 within a factor of two of them."""
+SURROUNDINGS = ((1, 3), (6, 2))
+"""How far heat is spread, and then blurred, in two views of what lies around a cell."""
+LOOK_SHARPNESS, SURROUNDINGS_SCALE, NOISE = 2.0, 3.0, 0.3
+"""Of the Gaussian process. Pixel AP changes little within a factor of two of them."""
 YES_FOCUS = 3.0
 """A yes may mean that a part holds the thing, not that it is all thing. So its warm cells count more."""
 LEAST_HEAT = 0.01

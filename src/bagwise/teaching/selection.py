@@ -16,6 +16,10 @@ REPETITION = 0.9
 """What it costs a question to look just like an earlier one: nearly as much as being certain."""
 REGION_HANDICAP = 2.5
 """What it costs to be a region, divided by the number of answers. Early on, images teach more."""
+SURENESS_BY_ANSWERS = (15, 35), (1, 3)
+"""Between these numbers of answers, what an image's |score| costs grows threefold. By then one that the
+learner is fairly sure of seldom surprises it, while parts still improve the heat maps.
+"""
 CLARITY = 0.8
 """What it is worth that a piece can be answered at a glance. A skipped question teaches nothing."""
 MIXTURE = 2.5
@@ -62,8 +66,9 @@ def choose(images: QuestionPool, regions: QuestionPool, photos: Ints, count: int
     in `photos`, at most one is chosen. While `seeking` the first yes, there is no boundary to be near, and
     the likeliest images are asked.
     """
-    handicap = REGION_HANDICAP / max(len(images.answered) + len(regions.answered), 1)
-    wholes = images.scores if seeking else -np.abs(images.scores)
+    answers = len(images.answered) + len(regions.answered)
+    handicap, sureness = REGION_HANDICAP / max(answers, 1), np.interp(answers, *SURENESS_BY_ANSWERS)
+    wholes = images.scores if seeking else -sureness * np.abs(images.scores)
     ranked = _in_turn(images, wholes, np.arange(len(wholes)), count) + [
         (worth, len(wholes) + position)
         for worth, position in _in_turn(regions, -np.abs(regions.scores) - handicap, photos, count)
