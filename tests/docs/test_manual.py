@@ -71,8 +71,12 @@ def test_the_examples_run(page, readers_folder):
                 fill_in_a_verdict(file)
             result = CliRunner().invoke(main, example, catch_exceptions=False)
             assert result.exit_code in ((0, 1) if "--max-flagged" in example else (0,)), result.output
-    if page.name == "teach.md":
-        assert names["probabilities"][names["best"].image] > 0.5  # The saved concept came back.
+    if page.name == "teach.md":  # The saved concept came back.
+        with names["bagwise"].Project.open("photos") as project:
+            taught = project.concept("cow").predict()
+        unanswered = {image: p for image, p in taught.items() if 0 < p < 1}
+        loaded = {image: names["probabilities"][image] for image in unanswered}
+        assert unanswered and loaded == pytest.approx(unanswered, abs=0.005)
     if page.name == "paper-active.md":
         assert names["curves"].questions["mine"].tolist() == [[10] * 6] * 3
         assert names["mean"][0] == 0  # Both strategies start from the same bags.
