@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from bagwise.checking.embedding import NeighbourIndex, Neighbours, Ridge
 from bagwise.checking.words import WordModel, Words
-from bagwise.core.arrays import Bools, Floats, Ints
+from bagwise.core.arrays import Bools, Floats, Ints, blocks
 from bagwise.core.bags import Bags
 from bagwise.core.encoded import Images
 from bagwise.core.parallel import map_on_threads
@@ -147,7 +147,7 @@ class Queries:
         near, (count, words) = self.data.index.search(self, NEIGHBOURS, skip=self.group), self.tags.shape
         most = IMAGES_PER_BLOCK * (2 if count > 10 * IMAGES_PER_BLOCK else 1)
         size = min(CELLS_PER_BLOCK // words + 1, most)
-        parts = np.split(np.arange(count), range(size, count, size))
+        parts = [np.arange(part.start, part.stop) for part in blocks(count, size)]
         done = map_on_threads(lambda part: work(Block(self.take(part), near.take(part))), parts)
         return progress(done, "Checking", total=len(parts))
 

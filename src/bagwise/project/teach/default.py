@@ -91,7 +91,7 @@ class DefaultLearner(ConceptLearner):
         answered = [at for at, own in self.labels.items() if own.parts and not own.from_tags]
         for position in answered[-MOST_TOKEN_EXAMPLES:] if self._has_pictures else ():
             labels, own = self.labels[position], tokens_of(self.collection, position)
-            heat = self._first_heat(position)
+            heat = self._first_heat(position, own)
             for mask, yes in zip(labels.masks, labels.parts.values(), strict=True):
                 found.append(HeatCorrection.of(own, heat, mask, yes=yes))
         return HeatCorrection.joined(found) if found else None
@@ -130,8 +130,9 @@ class DefaultLearner(ConceptLearner):
     def heat(self, position: int) -> Floats:
         if not self._has_pictures:
             return self.coarse_heat(position)
-        heat, correction = self._first_heat(position), self.correction
-        return correction.corrected(tokens_of(self.collection, position), heat) if correction else heat
+        own = tokens_of(self.collection, position)
+        heat = self._first_heat(position, own)
+        return self.correction.corrected(own, heat) if self.correction else heat
 
     def choose(
         self, count: int, images: Ints, positives: Positives, rng: np.random.Generator
@@ -166,8 +167,8 @@ class DefaultLearner(ConceptLearner):
         picked = selection.choose(wholes, regions, photos, count, seeking=seeking)
         return list(map_on_threads(question, picked.tolist()))
 
-    def _first_heat(self, position: int) -> Floats:
-        own = tokens_of(self.collection, position)
+    def _first_heat(self, position: int, own: Floats) -> Floats:
+        """Before the correction. `own` are the image's tokens."""
         fine = self._carried_heat(own).clip(0, 1)
         if model := self.token_model:
             fine = (fine + probability(model(own), TOKEN_SLOPE).astype(np.float32)) / 2
